@@ -17,10 +17,10 @@ from spiking_ccon.compat.sklearn import CCONClassifier
 
 def linear_track(data):
     files = [str(data / "linear-track" / name) for name in ("spikes.csv", "position.csv")]
-    header("Second half", "Median error", "Coverage")
+    header("Second half", "Median error", "At all speeds", "Constant guess", "Coverage")
     for circuit in ("decoder", "spikes-only"):
         run = sccon.decode(*files, train=(0, 450), min_speed=20, circuit=circuit)
-        row(circuit, run.median_error, run.coverage)
+        row(circuit, run.median_error, run.median_error_at_all_speeds, run.baseline_error, run.coverage)
     row("The whole command (s)", process([*COMMAND, "decode", *files, "--train", "0:450", "--min-speed", "20"], 1), "")
 
 

@@ -25,8 +25,9 @@ def sampled(target="am207", proposals=25_000, **options):
 def constraints(data):
     header("100,000 proposals on am207", "Distance", "Sampling noise", "ESS per proposal", "Doubts")
     for changes in (
-        *({}, {"weight_bits": 8}, {"weight_bits": 6}, {"weight_bits": 4}, {"mismatch": 0.02}, {"mismatch": 0.05}),
-        *({"mismatch": 0.1}, {"dead_fraction": 0.01}, {"release": 0.999}, {"release": 0.99}),
+        *({}, {"weight_bits": 8}, {"weight_bits": 6}, {"weight_bits": 4}, {"mismatch": 0.002}, {"mismatch": 0.02}),
+        *({"mismatch": 0.1}, {"weight_mismatch": 0.02}, {"weight_mismatch": 0.1}),
+        *({"dead_fraction": 0.01}, {"release": 0.999}, {"release": 0.99}),
         {"release": 0.99, "restart": False},
     ):
         run = sampled(**changes)

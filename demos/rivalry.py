@@ -12,7 +12,7 @@ def dominance_times(left, right):
     """Of the left percept and of the right. One holds until the state is well inside the other."""
     inputs = {"left": ([0], [left]), "right": ([0], [right])}
     times = [[], []]
-    for states in sccon.track(TARGET, inputs=inputs, duration=200, trials=100, step=0.6).states["x"]:
+    for states in sccon.track(TARGET, inputs=inputs, duration=200, trials=100, step=0.6, jumps=False).states["x"]:
         clear = np.flatnonzero(np.abs(states) > 0.7)
         switches = clear[1:][np.diff(states[clear] > 0)]
         for start, length in zip(switches, np.diff(switches) / 100, strict=False):

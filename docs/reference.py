@@ -9,11 +9,13 @@ from spiking_ccon.config import CconCircuit, Circuit, ColumnsCircuit, SamplerCir
 from spiking_ccon.experiments import sweep_plan
 from spiking_ccon.jobs import sample as sampling
 from spiking_ccon.jobs.columns import stack
+from spiking_ccon.jobs.decode import fitting
 from spiking_ccon.model.ccon import learner
 from spiking_ccon.presets import allowed_values
+from spiking_ccon.recordings import single_train, spikes
 from spiking_ccon.records import activity
 from spiking_ccon.spiking.loop import pools as pool_setup
-from spiking_ccon.tables import rows, spike_times, spikes
+from spiking_ccon.tables import rows
 from spiking_ccon.targets import expression
 from spiking_ccon.targets import target as targets
 
@@ -52,9 +54,10 @@ _LIMITS = {
     "Characters in an expression": expression.MAX_CHARACTERS,
     "Terms and operators in an expression": expression.MAX_OPERATIONS,
     "Nesting of an expression": expression.MAX_DEPTH,
-    "Spikes in a recorded train": spike_times.MOST_SPIKES,
+    "Spikes in a recorded train": single_train.MOST_SPIKES,
     "Recorded units": spikes.MAX_UNITS,
     "Their spikes": spikes.MAX_SPIKES,
+    "Seconds in the training span of `decode`": fitting.MAX_TRAINING_S,
     "Readings of recorded variables": activity.MAX_RECORDED_READINGS,
     "Columns in a level": stack.MAX_COLUMNS,
     "Points in a sweep": sweep_plan.MAX_POINTS,

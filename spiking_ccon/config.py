@@ -52,7 +52,13 @@ class Circuit:
     forward_release: float = constraint(1.0, "Release probability, proposer to evaluator.", 0.01, 1)
     feedback_release: float = constraint(1.0, "Release probability of the feedback synapses.", 0.01, 1)
     release_sites: int = constraint(1, "Redundant release sites per connection.", 1, 64)
-    mismatch: float = constraint(0.0, "Spread between neurons: of log rate, and of threshold in nats.", 0, 2)
+    mismatch: float = constraint(
+        0.0,
+        "Spread between neurons: of log rate, and of threshold in nats. "
+        "In spikes-only, relative, of thresholds and time constants.",
+        0,
+        2,
+    )
     dead_fraction: float = constraint(0.0, "Chance that a proposer or an evaluator never fires.", 0, 0.9)
     proposer_model: Any = constraint(  # noqa: RUF009
         "gamma",
@@ -181,16 +187,20 @@ class SamplerCircuit(Circuit):
     step: float = parameter(
         0.0, "The mean step of `track` and `decode`, and in your own network; 0 finds one.", 0, 1e300, only=_STEPPING
     )
+    jumps: bool = parameter(True, "Whether pairs of neurons are added to jump between modes.", only=_GUIDED)
     warm_up: float = parameter(1.0, "Scales the length of the warm-up.", 0.1, 100)
     places: int = parameter(48, "The values that the variable can take.", 4, 512, only=_WAVE)
     restart: bool = parameter(True, "Whether a cell starts the chain again when its spike is lost.", only=_WAVE)
     release: float = constraint(1.0, "Release probability of every synapse.", 0.01, 1, only=_WAVE)
     weight_bits: int = constraint(0, "Bits per weight; 0 is full precision.", 0, 24, only=_WAVE)
+    weight_mismatch: float = constraint(
+        0.0, "Relative spread of the weights, from synapse to synapse.", 0, 2, only=_WAVE
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.proposal == "wave":
-            modelled = ("feedback", "mismatch", "dead_fraction", "release", "weight_bits")
+            modelled = ("feedback", "mismatch", "dead_fraction", "release", "weight_bits", "weight_mismatch")
             if refused := [key for key in self.constraints() if key not in modelled] + ["noise"] * (
                 self.noise != "exponential"
             ):

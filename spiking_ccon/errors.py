@@ -2,7 +2,7 @@
 
 import difflib
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class UserError(ValueError):
@@ -42,3 +42,16 @@ def checked_seed(seed: object) -> int:
 
 def missing_extra(extra: str, purpose: str) -> UserError:
     return UserError(f'{purpose} needs the "{extra}" extra. In the checkout, run: pip install ".[{extra}]"')
+
+
+def shown_time(seconds: float) -> str:
+    """Keeps the digits of a Unix time, and drops those that only rounding made."""
+    return f"{round(float(seconds), 6 if abs(seconds) < 1e8 else 4):.15g}"
+
+
+def shown_span(start: float, stop: float) -> str:
+    return f"{shown_time(start)} to {shown_time(stop)} s"
+
+
+def listed(items: Sequence[object], most: int = 12) -> str:
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")

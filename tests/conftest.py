@@ -85,18 +85,31 @@ def write_csv(path, X, y, names=None):
     return path
 
 
-def write_nwb(path, trains, trials=()):
+def write_nwb(path, trains, trials=(), observed=None, change=lambda file: None):
     import datetime
 
     import pynwb
 
     file = pynwb.NWBFile("made up", "test", datetime.datetime(2020, 1, 1, tzinfo=datetime.UTC))
-    for each in trains:
-        file.add_unit(spike_times=each)
+    for n, each in enumerate(trains):
+        file.add_unit(spike_times=each, **({"obs_intervals": observed[n]} if observed else {}))
     for name in set(trials[0] if trials else ()) - {"start_time", "stop_time"}:
         file.add_trial_column(name, name)
     for each in trials:
         file.add_trial(**each)
+    change(file)
     with pynwb.NWBHDF5IO(path, "w") as writer:
         writer.write(file)
     return path
+
+
+def place_cells(path, centres, seed=0, period=None):
+    """Poisson units with Gaussian tuning, along a path with a row per 10 ms."""
+    import pandas as pd
+
+    offsets = path[:, None] - centres
+    offsets = (offsets + period / 2) % period - period / 2 if period else offsets
+    generator = np.random.default_rng(seed)
+    rates = 0.5 + 30 * np.exp(-(offsets.reshape(len(path), len(centres), -1) ** 2).sum(axis=2) / 0.02)
+    step, unit = np.nonzero(generator.random(rates.shape) < rates / 100)
+    return pd.DataFrame({"unit": unit, "time": np.round((step + generator.random(len(step))) / 100, 6)})

@@ -146,6 +146,9 @@ def test_a_sweep_survives_a_failing_point_and_resumes(tmp_path, monkeypatch):
     assert table["error"].notna().tolist() == (table["circuit"] == "blog").tolist()
     bias = table.groupby("mismatch")["bias"].mean()
     assert bias[0] < 3 * table["sampling_noise"].max()
+    assert table["converged"].dropna().tolist() == [True, True, False, False]
+    run = sccon.sample("normal", proposals=2000)
+    assert table["ess_per_spike"][0] == pytest.approx(run.diagnostics.variables["x"].ess / (8000 + run.accepted), 0.01)
     assert (tmp_path / "out" / "sweep.png").stat().st_size > 10_000
 
     asked = []

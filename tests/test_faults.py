@@ -189,6 +189,13 @@ def test_a_full_disk_or_a_kill_while_saving_leaves_the_earlier_files_whole(tmp_p
     assert {path: path.read_bytes() for path in before} == before
 
 
+def test_a_full_disk_ends_an_export_with_a_message_and_leaves_no_file(tmp_path):
+    sccon.sample("normal").save(tmp_path / "run")
+    full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**16, 2**16))}
+    assert "too large" in cli("export", "run", "run.nwb", status=1, cwd=tmp_path, **full).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+
+
 def test_the_callers_state_is_untouched_and_its_preferences_do_not_leak(tmp_path):
     (tmp_path / "brian_preferences").write_text("core.default_float_dtype = float32\n")
     (tmp_path / "numpy.py").write_text("raise SystemExit('a file of the user must not be imported')")

@@ -70,7 +70,7 @@ def test_run_nc_opens_in_xarray_and_arviz(saved):
     folder, runs = saved
     with xarray.open_dataset(folder / "learn" / "run.nc") as stored:
         assert stored["probabilities"].shape == (120, 4)
-        assert stored.attrs["format_version"] == 2
+        assert stored.attrs["format_version"] == 3
     ess = arviz.ess(arviz.from_netcdf(folder / "sample" / "run.nc"))
     assert float(ess["x"]) == pytest.approx(runs["sample"].diagnostics.variables["x"].ess)
 
@@ -91,8 +91,8 @@ def test_truncated_and_newer_files_are_named_as_such(tmp_path):
             load(tmp_path)
     shutil.copyfile(STORED / "learn" / "run.nc", tmp_path / "run.nc")
     with h5py.File(tmp_path / "run.nc", "r+") as file:
-        file.attrs["format_version"] = 3
-    np.savez(tmp_path / "model.npz", description=np.frombuffer(b'{"format_version": 3}', np.uint8))
+        file.attrs["format_version"] = 99
+    np.savez(tmp_path / "model.npz", description=np.frombuffer(b'{"format_version": 99}', np.uint8))
     for load in (sccon.load_run, sccon.CCON.load):
         with pytest.raises(UserError, match="newer release"):
             load(tmp_path)

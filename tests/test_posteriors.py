@@ -1,9 +1,13 @@
 """Hard targets come out right or say that they failed; data, whole numbers, functions and SciPy."""
 
+import contextvars
+import itertools
 import math
+import sqlite3
 
 import numba
 import numpy as np
+import psutil
 import pytest
 import scipy.stats as stats
 from arviz_stats.base import array_stats
@@ -134,3 +138,74 @@ def test_a_circle_stays_a_circle_and_a_singular_normal_is_refused():
     assert_mean(np.abs(draws) < 1, 2 * stats.vonmises(0.5).cdf(1) - 1)
     with pytest.raises(UserError, match="singular"):
         sccon.sample(stats.multivariate_normal([0, 0], np.ones((2, 2)), allow_singular=True))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_improper_posterior_never_converges(seed):
+    data = {"x": np.ones(300), "y": np.random.default_rng(0).normal(size=300)}
+    for target, options in (
+        ("sum(-(y - a - b*x)**2/(2*s**2) - log(s))", {"data": data, "bounds": {"s": (0, np.inf)}}),
+        ("-log(x - 0) - x", {"bounds": {"x": (0, np.inf)}}),
+        ("-log(x - 1) - x", {"bounds": {"x": (1, np.inf)}}),
+    ):
+        with pytest.warns(SamplingWarning, match="no finite integral: give each variable a prior"):
+            assert not sccon.sample(target, seed=seed, **options).diagnostics.converged
+
+
+def test_the_summary_says_what_became_of_each_name():
+    run = sccon.sample("sum(-(y - a*x)**2/2) - a**2", data={"x": [1, 2, 3], "yield": [3, 5, 7]}, proposals=100)
+    assert run.notices == ["Columns of the data: x. Variables, which are sampled: y, a. Unused columns: yield."]
+
+
+@pytest.mark.parametrize(("term", "hint"), [("log(s) - s", "s=0:inf"), ("log(0 - s) + s", "s=-inf:0")])
+def test_the_hint_about_bounds_names_the_variable_at_fault(term, hint):
+    with pytest.raises(UserError, match=f"--bounds {hint}"):
+        sccon.sample(f"-(a - s)**2/2 + {term}")
+
+
+def test_a_short_run_is_told_a_length_that_is_enough():
+    with pytest.warns(SamplingWarning, match=r"too short.*--proposals \d+") as caught:
+        assert not sccon.sample("banana", proposals=150).diagnostics.converged
+    needed = int(str(caught[0].message).rpartition(" ")[2].rstrip("."))
+    assert needed < 20_000
+    assert sccon.sample("banana", proposals=needed).diagnostics.converged
+    with pytest.warns(SamplingWarning, match="separate modes"):
+        assert not sccon.sample("logaddexp(-x**2/2, -(x - 40)**2/2)", jumps=False).diagnostics.converged
+
+
+def test_a_curved_ridge_is_one_mode_and_two_humps_are_two():
+    assert not any(sccon.sample("banana", proposals=100, seed=seed).notices for seed in range(20))
+    humps = "logaddexp(-((x - 9)**2 + y**2)/2, -(x**2 + (y - 9)**2)/2)"
+    assert "found 2 modes" in sccon.sample(humps, proposals=100).notices[0]
+
+
+def test_a_function_runs_in_the_callers_thread_and_context():
+    centre, database = contextvars.ContextVar("centre", default=0), sqlite3.connect(":memory:")
+    centre.set(5)
+    run = sccon.sample(lambda x: database.execute("select ?", [-((x - centre.get()) ** 2) / 2]).fetchone()[0])
+    database.close()
+    assert_mean(run.samples["x"], 5)
+
+
+@pytest.mark.parametrize("failing_call", [300, 9000], ids=["warming up", "sampling"])
+def test_an_exception_that_does_not_repeat_is_not_lost(failing_call):
+    calls = itertools.count()
+
+    def density(x):
+        if next(calls) == failing_call:
+            raise TimeoutError("the server was busy")
+        return -x * x / 2
+
+    with pytest.raises(UserError, match="the server was busy") as caught:
+        sccon.sample(density)
+    assert isinstance(caught.value.__cause__, TimeoutError)
+
+
+def test_calls_with_a_function_leak_no_memory():
+    def memory_after(calls):
+        for _ in range(calls):
+            sccon.sample(lambda x: -x * x / 2, proposals=50, warm_up=0.1)
+        return psutil.Process().memory_info().rss
+
+    settled = memory_after(3)
+    assert memory_after(15) - settled < 30e6  # One array that is not freed would take 240 MB.

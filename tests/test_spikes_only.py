@@ -14,6 +14,8 @@ from conftest import Z_LIMIT, cli
 
 import spiking_ccon as sccon
 from spiking_ccon import SamplingWarning
+from spiking_ccon.output.pynn_script import write_script
+from spiking_ccon.presets import sampler_circuit
 from spiking_ccon.records.wiring import Wiring
 from spiking_ccon.spiking.spikes_only import table
 from spiking_ccon.spiking.spikes_only.engine import blueprint_of
@@ -28,7 +30,7 @@ TARGETS = {
 
 
 def sampled(target="normal", proposals=25_000, **options):
-    bounds = {"x": (0, 1)} if "log" in target else None
+    bounds = {"x": (0, 1)} if "log(x)" in target else None
     return sccon.sample(target, circuit="spikes-only", proposals=proposals, bounds=bounds, **options)
 
 
@@ -101,6 +103,7 @@ def test_what_pynn_cannot_hold_is_refused_and_text_stays_text(tmp_path):
     assert [each.names[0].name for each in ast.walk(tree) if isinstance(each, ast.Import)] == [
         "argparse",
         "importlib",
+        "sys",
         "numpy",
     ]
     assert run.source in [each.value for each in ast.walk(tree) if isinstance(each, ast.Constant)]
@@ -118,3 +121,52 @@ def test_the_exported_script_is_exact_on_nest(tmp_path):
     assert values.size > 100_000
     assert worst_z(values, run.places, TARGETS["am207"]) < Z_LIMIT
     assert array_stats.ess(values) > 0.4 * values.size
+
+
+@pytest.mark.skipif("NEST_PYTHON" not in os.environ, reason="NEST_PYTHON must name a Python that has PyNN and NEST")
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("", "", ""),
+        ("timestep=STEP_MS", "timestep=0.1", "The simulator's step is 0.1 ms"),
+        ("v_thresh=threshold", "v_thresh=threshold + 1", "the state's spike was lost"),
+        ("weights[i] * factor", "weights[i] * (0.2 if each['source'] == 'noise' else 1)", "more than sampling noise"),
+    ],
+)
+def test_the_exported_script_runs_rightly_or_stops_with_the_cause(old, new, message, tmp_path):
+    write_script(sampled("am207", 500, weight_mismatch=1e-4, mismatch=1e-4), script := tmp_path / "script.py")
+    script.write_text(script.read_text().replace(old, new))
+    command = [os.environ["NEST_PYTHON"], "script.py", "nest", "--seconds", "100", "--seed", "0"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert message in result.stderr
+    assert (result.returncode == 0) == (tmp_path / "samples.csv").exists() == (not message)
+
+
+def test_each_place_has_its_own_mass_and_the_run_states_what_the_places_cost():
+    run = sampled("logaddexp(log(0.53)-(x+10)**2/0.02, log(0.47)-(x-10)**2/0.02)")
+    below = 1.0 * (run.samples["x"] < 0)
+    assert abs(below.mean() - 0.53) < Z_LIMIT * array_stats.mcse(below) < 0.03
+
+    def cdf(x):
+        return 0.53 * stats.norm(-10, 0.1).cdf(x) + 0.47 * stats.norm(10, 0.1).cdf(x)
+
+    whole = stats.kstest(run.samples["x"].ravel(), cdf).statistic
+    assert run.summary()["places_distance"] == pytest.approx(whole, abs=3 * run.diagnostics.sampling_noise)
+
+
+def test_mismatch_is_relative_for_thresholds_time_constants_and_weights():
+    plain = Wiring.from_dict(sampled(proposals=50).wiring)
+    circuit = sampler_circuit("spikes-only", mismatch=0.02, weight_mismatch=0.1)
+    copies = [table.as_built(plain, circuit, key) for key in range(300)]
+    for name, spread in (("threshold", 0.02), ("membrane_steps", 0.02)):
+        own = [getattr(each.population("evaluator"), name)[0] for each in copies]
+        assert stats.kstest(np.divide(own, getattr(plain.population("evaluator"), name)), "norm", (1, spread))[1] > 1e-5
+    weights = np.concatenate([copies[0].synapses(each)[1] for each in copies[0].connections[:8]])
+    nominal = np.concatenate([plain.synapses(each)[1] for each in plain.connections[:8]])
+    assert stats.kstest(weights / nominal, "norm", (1, 0.1)).pvalue > 1e-5
+
+
+@pytest.mark.parametrize("fault", [{"mismatch": 0.02}, {"weight_mismatch": 0.1}])
+def test_a_little_mismatch_biases_the_clocked_circuit(fault):
+    with pytest.warns(SamplingWarning):
+        assert sampled("am207", 5000, **fault).diagnostics.distance > 0.03

@@ -17,7 +17,6 @@ import spiking_ccon as sccon
 from spiking_ccon import UserError
 from spiking_ccon.tables.reading import Known, Reading
 from spiking_ccon.tables.sources import open_stream
-from spiking_ccon.tables.spike_times import spike_intervals
 
 VALUES = np.round(np.random.default_rng(0).normal(size=(30, 3)) * [1, 50, 2000], 2)
 LABELS = ["red", "white", "rosé"] * 10
@@ -307,39 +306,3 @@ def test_any_bytes_are_read_or_refused(tmp_path_factory, content):
     except UserError:
         return
     assert sum(map(len, stream.chunks())) == stream.length > 0
-
-
-TIMES = np.round(np.cumsum(np.linspace(11, 47, 30)), 1).tolist()
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "\n".join(map(str, TIMES)),
-        "# unit 3\ntime (ms)\r\n\r\n" + "\r\n".join(map(str, reversed(TIMES))),
-        "\n".join(map(str, TIMES)).replace(".", ","),
-        ", ".join(map(str, TIMES)),
-    ],
-    ids=["plain", "titled and unsorted", "decimal commas", "one line"],
-)
-def test_spike_time_files(tmp_path, content):
-    (tmp_path / "spikes.txt").write_text(content)
-    assert spike_intervals(tmp_path / "spikes.txt", "ms") == pytest.approx(np.diff(TIMES) / 1000)
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("\n".join(map(str, TIMES)), "--spike-unit"),
-        ("1\n2\n", "has 2 distinct"),
-        ("1\n2\nthree\n", "line 3"),
-        ("1 0.5\n1 0.7\n", "per line"),
-        (",t\n" + "".join(f"{n},{n * 57}\n" for n in range(30)), "per line"),
-        ("".join(f"{n},{n * 57}\n" for n in range(30)), "row index"),
-        ("\n".join(map(str, TIMES * 2)), "go backwards after spike 30"),
-    ],
-)
-def test_faulty_spike_time_files(tmp_path, content, message):
-    (tmp_path / "spikes.txt").write_text(content)
-    with pytest.raises(UserError, match=message):
-        spike_intervals(tmp_path / "spikes.txt", None)

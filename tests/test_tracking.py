@@ -2,16 +2,16 @@
 
 import json
 
-import neo
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats as stats
-from conftest import cli, write_nwb
+from conftest import cli, place_cells, write_nwb
+from scipy.special import expit
 
 import spiking_ccon as sccon
 from spiking_ccon import UserError, plots
-from spiking_ccon.tables.spikes import read_spikes
+from spiking_ccon.recordings.tracker import lost_values
 
 TARGET, STEP = "-(x - s)**2/(2*0.3**2)", {"s": ([0, 2], [0, 3])}
 
@@ -47,16 +47,6 @@ def test_a_lesion_holds_the_trials_for_its_while(tmp_path):
 def test_mistakes_in_tracking(options, message):
     with pytest.raises(UserError, match=message):
         sccon.track(TARGET, **{"inputs": STEP} | options)
-
-
-def place_cells(path, centres, seed=0, period=None):
-    """Poisson units with Gaussian tuning, along a path with a row per 10 ms."""
-    offsets = path[:, None] - centres
-    offsets = (offsets + period / 2) % period - period / 2 if period else offsets
-    generator = np.random.default_rng(seed)
-    rates = 0.5 + 30 * np.exp(-(offsets.reshape(len(path), len(centres), -1) ** 2).sum(axis=2) / 0.02)
-    step, unit = np.nonzero(generator.random(rates.shape) < rates / 100)
-    return pd.DataFrame({"unit": unit, "time": np.round((step + generator.random(len(step))) / 100, 6)})
 
 
 TIMES = np.arange(9000) / 100
@@ -125,6 +115,7 @@ def test_two_dimensions(tmp_path):
     spikes = place_cells(path, np.stack(np.meshgrid(*[np.linspace(0, 1, 7)] * 2), axis=2).reshape(-1, 2))
     run = sccon.decode(spikes, {"time": TIMES, "x": path[:, 0], "y": path[:, 1]}, train=(0, 75))
     assert run.median_error < 0.12
+    assert run.summary()["median_errors"]["y"] == np.median(np.abs(run.bands["y"][0] - run.inputs["y"]))
     run.save(tmp_path)
     assert (tmp_path / "decoded.csv").read_text().startswith("time,x_median,x_low,x_high,y_median")
 
@@ -135,48 +126,143 @@ def test_the_spikes_only_circuit_decodes_too(decoded):
     assert run.plausibility().operations[3].count == 0
 
 
-FORMS = {
-    "time first, sorted by unit": lambda path: SPIKES.sort_values("unit")[["time", "unit"]].to_csv(path, index=False),
-    "no header": lambda path: SPIKES[["time", "unit"]].to_csv(path, index=False, header=False, sep="\t"),
-    "decimal commas": lambda path: SPIKES.rename(columns=str.upper).to_csv(path, index=False, sep=";", decimal=","),
-    "NEST": lambda path: path.write_text(
-        "# NEST version: 3.9\n# RecordingBackendASCII version: 2\nsender\ttime_ms\n"
-        + "".join(f"{unit}\t{1000 * time:.3f}\n" for unit, time in SPIKES.itertuples(index=False))
-    ),
-}
-
-
-def assert_the_same_spikes(source):
-    found, plain = read_spikes(source), read_spikes(SPIKES)
-    assert found.units == plain.units
-    assert np.array_equal(found.unit, plain.unit)
-    assert np.array_equal(found.times, plain.times)
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_spike_files_as_labs_save_them(form, tmp_path):
-    FORMS[form](tmp_path / "spikes.dat")
-    assert_the_same_spikes(tmp_path / "spikes.dat")
-
-
-def test_spikes_from_neo_nwb_and_arrays(tmp_path):
-    trains = [each["time"].to_numpy() for _, each in SPIKES.groupby("unit")]
-    assert_the_same_spikes(trains)
-    assert_the_same_spikes([neo.SpikeTrain(1000 * each, 1e5, "ms") for each in trains])
-    assert_the_same_spikes(write_nwb(tmp_path / "session.nwb", trains))
-
-
-def test_spikes_that_cannot_be_right_are_refused(tmp_path):
-    with pytest.raises(UserError, match="--spike-unit"):
-        sccon.decode(SPIKES.assign(time=1000 * SPIKES["time"]), TRACK, train=(0, 60))
-    (tmp_path / "whole.txt").write_text("1 20\n2 31\n1 45\n")
-    with pytest.raises(UserError, match="both hold whole numbers"):
-        read_spikes(tmp_path / "whole.txt")
-    with pytest.raises(UserError, match="nothing to decode"):
-        sccon.decode(SPIKES, TRACK, train=(0, 100))
-
-
 def test_a_column_of_words_in_the_behaviour_names_an_option_that_decode_has():
     with pytest.raises(UserError, match="--variable") as caught:
         sccon.decode(SPIKES, TRACK.assign(state="running"), train=(0, 60))
     assert "--drop" not in str(caught.value)
+
+
+def decode(spikes=SPIKES, behaviour=TRACK, train=(0, 60), **options):
+    return sccon.decode(spikes, behaviour, train=train, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"spikes": SPIKES.assign(time=1000 * SPIKES["time"])}, "--spike-unit"),
+        ({"train": (0, 100)}, "nothing to decode"),
+        ({"behaviour": TRACK.assign(x=TIMES % 6.283), "periods": {"x": 360}}, "0.017 periods"),
+        ({"behaviour": TRACK.assign(x=TIMES * 50 % 360), "periods": {"x": 6.283}}, "57 periods"),
+        ({"behaviour": TRACK.assign(x=TIMES * 50 % 180), "periods": {"x": 360}}, "0.5 periods"),
+        ({"behaviour": {"time": TIMES, "frame": np.arange(9000)}}, "counts frames"),
+    ],
+)
+def test_mistakes_in_decoding(options, message):
+    with pytest.raises(UserError, match=message):
+        decode(**options)
+
+
+@pytest.mark.parametrize(("unit", "message"), [(None, "Are the times in seconds"), ("s", "the limit is 100,000")])
+def test_times_in_the_wrong_unit_on_both_sides_are_refused(unit, message):
+    with pytest.raises(UserError, match=message):
+        decode(SPIKES.assign(time=1e6 * SPIKES["time"]), TRACK.assign(time=1e6 * TIMES), (0, 6e7), spike_unit=unit)
+
+
+def test_the_intervals_cover_about_what_they_promise(decoded):
+    assert 0.8 < decoded.coverage < 0.97
+
+
+def test_time_that_was_not_recorded_is_neither_fitted_nor_decoded(decoded, tmp_path):
+    trains = [each["time"][each["time"] % 10 < 6].to_numpy() for _, each in SPIKES.groupby("unit")]
+    observed = [[[start, start + 6.0] for start in range(0, 90, 10)]] * 16
+    run = decode(write_nwb(tmp_path / "gaps.nwb", trains, observed=observed))
+    assert (run.times % 10 < 6.001).all()
+    assert len(run.times) == pytest.approx(1800, abs=10)
+    assert run.tuning.mean() == pytest.approx(decoded.tuning.mean(), rel=0.1)  # Silence would take 40% off.
+    assert run.median_error < 1.4 * decoded.median_error
+
+
+def test_spikes_may_end_before_or_after_the_behaviour(decoded):
+    early = decode(SPIKES.query("time < 65"))
+    assert 64.9 < early.times[-1] <= 65
+    assert "nothing later is decoded" in early.notices[0]
+    assert decode(behaviour=TRACK[:4000], train=(0, 27)).median_error < 1.5 * decoded.median_error
+
+
+@pytest.mark.parametrize(("mark", "share"), [(9999, 0.01), (-1, 0.2), (1023, 0.1)])
+def test_a_trackers_lost_frames_are_missing_values(mark, share):
+    lost, pixels = np.random.default_rng(0).random(900).repeat(10) < share, 400 * TRACK["x"]
+    run, right = (decode(behaviour=TRACK.assign(x=np.where(lost, each, pixels))) for each in (mark, np.nan))
+    assert np.array_equal(run.states["x"], right.states["x"])
+    assert run.median_error == right.median_error
+    assert f"jumps to {mark} in {lost.sum():,} row(s)" in run.notices[0]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.rint(10 * np.sin(TIMES)),
+        np.clip(2 * np.sin(TIMES), -1, 1.9),
+        np.maximum(TIMES % 10 - 2, 0),
+        np.random.default_rng(0).integers(12, size=90).repeat(100),
+    ],
+    ids=["through -1", "against a wall", "put back to the start", "stimuli"],
+)
+def test_a_repeated_value_that_is_data_stays(values):
+    assert lost_values(values) == []
+
+
+def test_a_frame_counter_is_left_out_and_a_missing_period_is_named(decoded):
+    run = decode(behaviour=TRACK.assign(frame=np.arange(9000) + np.arange(9000) // 500))
+    assert np.array_equal(run.states["x"], decoded.states["x"])
+    assert list(run.states) == ["x"]
+    heading = TIMES * 0.2 % 1
+    spikes = place_cells(heading, np.arange(16) / 16, period=1)
+    assert "has no period" in decode(spikes, TRACK.assign(x=heading)).notices[0]
+    assert decode(spikes, TRACK.assign(x=TIMES * 0.2), periods={"x": 1}).median_error < 0.1  # It may be unwrapped.
+
+
+def test_a_decoder_at_chance_says_that_a_guess_does_as_well(decoded):
+    assert decoded.summary()["beats_baseline"]
+    with pytest.warns(sccon.SamplingWarning, match="constant guess of x"):
+        run = decode(SPIKES.assign(unit=np.random.default_rng(0).permutation(SPIKES["unit"])))
+    assert not run.summary()["beats_baseline"]
+    truth = run.inputs["x"]
+    assert run.baseline_error == pytest.approx(min(np.median(abs(truth - each)) for each in truth), rel=0.03)
+
+
+def test_no_result_depends_on_a_variables_unit_or_on_the_clocks_origin(decoded, tmp_path):
+    scaled = decode(behaviour=TRACK.assign(x=1024 * TRACK["x"]))
+    assert scaled.states["x"] == pytest.approx(1024 * decoded.states["x"])
+    origin = 1_700_000_000.25
+    SPIKES.assign(time=SPIKES["time"] + origin).to_csv(tmp_path / "spikes.csv", index=False)
+    TRACK.assign(time=TIMES + origin).to_csv(tmp_path / "track.csv", index=False)
+    lesion = "input=0.1@1700000070.5:1700000071"
+    run = decode(tmp_path / "spikes.csv", tmp_path / "track.csv", (origin, origin + 60), lesions=[lesion])
+    assert run.tuning == pytest.approx(decoded.tuning, rel=0.02)
+    assert {"1700000000.25:1700000060.25", lesion} < set(run.command)
+    assert "from 1700000000.25 to 1700000060.25 s" in repr(run)
+
+
+def test_min_speed_limits_the_fit_and_the_error_at_all_speeds_is_given_too():
+    # The animal rests at 0.5 in every third period, and there the first unit fires fast.
+    resting = TIMES * 0.7 // (2 * np.pi) % 3 == 1
+    extra = pd.DataFrame({"unit": 0, "time": TIMES[resting][::2]})
+    track = TRACK.assign(x=np.where(resting, 0.5, TRACK["x"]))
+    spikes = pd.concat([place_cells(track["x"].to_numpy(), np.linspace(0, 1, 16)), extra]).sort_values("time")
+    moving, always = (decode(spikes, track, min_speed=each) for each in (0.05, 0))
+    assert moving.tuning[0, 24] < always.tuning[0, 24] / 2
+    assert not moving.scored[(moving.times > 64) & (moving.times < 71)].any()
+    everywhere = np.median(np.abs(moving.bands["x"][0] - moving.inputs["x"]))
+    assert moving.summary()["median_error_at_all_speeds"] == pytest.approx(everywhere)
+    assert f"{everywhere:.4g} at the median" in repr(moving)
+
+
+@pytest.mark.parametrize("strength", [0.5, 5, 40])
+def test_trials_start_with_the_modes_weights_and_jump_when_those_change(strength):
+    target, inputs = "logaddexp(-(x-10)**2/2+s,-(x+10)**2/2-s)", {"s": ([0, 2], [strength, -strength])}
+    run = sccon.track(target, inputs=inputs, duration=5, trials=400)
+    for reading, share in ((0, expit(2 * strength)), (500, expit(-2 * strength))):
+        assert stats.binomtest((run.states["x"][:, reading] > 0).sum(), 400, share).pvalue > 1e-5
+    assert not run.summary()["warnings"]
+    with pytest.warns(sccon.SamplingWarning, match="not caught up"):
+        walked = sccon.track(target, inputs=inputs, duration=5, trials=400, jumps=False)
+    assert np.array_equal(walked.states["x"][:, 0] > 0, walked.states["x"][:, -1] > 0)
+
+
+def test_trials_that_hardly_move_or_lag_behind_say_so():
+    with pytest.warns(sccon.SamplingWarning, match="accepted only"):
+        sccon.track(TARGET, inputs=STEP, step=100)
+    with pytest.warns(sccon.SamplingWarning, match="not caught up"):
+        sccon.track(TARGET, inputs={"s": ([0, 2], [0, 300])})
+    assert not any(sccon.track(TARGET, inputs=STEP, trials=n, seed=n).doubts for n in (1, 5, 20, 100))

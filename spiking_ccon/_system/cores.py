@@ -4,10 +4,22 @@ import contextlib
 import functools
 import os
 import threading
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from typing import Any, ParamSpec, TypeVar
 
 _limiting = threading.RLock()
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+
+
+class InThisThread(Executor):
+    """Does each job at once, and lets its errors pass."""
+
+    def submit(self, job: Callable[Given, Result], /, *given: Given.args, **named: Given.kwargs) -> Future[Result]:
+        done: Future[Result] = Future()
+        done.set_result(job(*given, **named))
+        return done
 
 
 def usable_cores() -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spiking_ccon.errors import listed
 from spiking_ccon.records.results import SampleRecord
 
 R_HAT_LIMIT = 1.01
@@ -16,6 +17,8 @@ _STUCK_DRAWS = 50  # for at least this many samples
 _PART, _AMPLE = 200_000, 10_000  # of a longer run, so many draws will do if they are worth so many
 _MEAN_DISTANCE = math.sqrt(math.pi / 2) * math.log(2)  # Kolmogorov's, times the root of the sample size
 _NECK_SHARE, _MOST_IN_A_NECK = 0.3, 100  # of the usual step; variables that are looked at
+_FEWEST_TO_JUDGE, _USUAL_LENGTH, _MOST_JUDGED = 20, 10_000, 8  # samples per chain; variables, and their chains
+_EXPLAINED, _ENOUGH_PER_CHAIN = 12, 400
 _BIASED_FROM = 3  # times that distance
 
 
@@ -68,16 +71,25 @@ def _diagnose(run: SampleRecord) -> Diagnostics:
 
     warnings = []
     if stuck:
-        warnings.append(f"Stuck chains: {_listed(sorted(stuck))}. They hardly moved, so do not use these samples.")
-    if disagreeing:
+        warnings.append(f"Stuck chains: {listed(sorted(stuck))}. They hardly moved, so do not use these samples.")
+    longer = None if stuck or run.doubts or not (disagreeing or scarce) else _length_needed(run, variables)
+    if longer:
+        lacking = f"the chains do not agree yet on {listed(disagreeing)}"
+        if not disagreeing:
+            lacking = f"there are fewer than {FEW_EFFECTIVE_SAMPLES} effective samples of {listed(scarce)}"
+        length = next(iter(run.draws.values())).shape[1]
         warnings.append(
-            f"The chains disagree on {_listed(disagreeing)}, so do not use these samples. "
+            f"The run is too short: {lacking}. Run for about {longer / length:,.0f} times longer, "
+            f"with --proposals {longer}."
+        )
+    elif disagreeing:
+        warnings.append(
+            f"The chains disagree on {listed(disagreeing)}, so do not use these samples. "
             "The run may be too short, or the target may have separate modes, a funnel, or no finite integral."
         )
     if scarce and not warnings:
         warnings.append(
-            f"Fewer than {FEW_EFFECTIVE_SAMPLES} effective samples of {_listed(scarce)}, in the bulk or in the tails. "
-            "Run for longer."
+            f"Fewer than {FEW_EFFECTIVE_SAMPLES} effective samples of {listed(scarce)}, in the bulk or in the tails."
         )
     if not warnings and min(each.ess_tail for each in variables.values()) < _AMPLE and (neck := _neck(run)):
         warnings.append(
@@ -95,6 +107,28 @@ def _diagnose(run: SampleRecord) -> Diagnostics:
             )
     warnings += run.doubts
     return Diagnostics(variables, warnings, not warnings, distance, noise)
+
+
+def _length_needed(run: SampleRecord, variables: dict[str, VariableDiagnostics]) -> int | None:
+    """Gives the samples per chain that should do, or None if the chains differ by more than their length explains."""
+    from arviz_stats.base import array_stats
+
+    factor, (chains, length) = 2.0, next(iter(run.draws.values())).shape
+    if length < _FEWEST_TO_JUDGE:
+        return _USUAL_LENGTH
+    for name, found in sorted(variables.items(), key=lambda each: each[1].ess)[:_MOST_JUDGED]:
+        moving = [each for each in run.draws[name][:_MOST_JUDGED] if np.ptp(each)]
+        if not moving:
+            continue
+        own = float(np.mean([array_stats.ess(each[None], method="bulk") for each in moving]))
+        # The halves of chains that are merely short give an R-hat whose square is about 1 + 2 / own.
+        if found.r_hat**2 > 1 + _EXPLAINED / own or (own < 10 and length >= _USUAL_LENGTH):
+            return None
+        worth = min(own * chains, found.ess_tail if found.r_hat <= 1.05 else np.inf)
+        # A short run has not met the slow parts of its target yet, so there is a wide margin.
+        factor = max(factor, 5 * FEW_EFFECTIVE_SAMPLES / worth, _ENOUGH_PER_CHAIN / own)
+    digit = 10 ** math.floor(math.log10(factor * length))
+    return math.ceil(factor * length / digit) * digit
 
 
 def _statistics(draws: np.ndarray) -> tuple[float, float, float, float]:
@@ -170,7 +204,3 @@ def plain_failure(run: SampleRecord) -> str | None:
         if len(some) > 1 and above.std() > 0.2 + 2 / math.sqrt(some.shape[1]):
             return f"The chains disagree on {name}"
     return run.doubts[0].rstrip(".") if run.doubts else None
-
-
-def _listed(items: list) -> str:
-    return ", ".join(map(str, items[:8])) + (f" and {len(items) - 8} more" if len(items) > 8 else "")

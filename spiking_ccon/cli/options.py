@@ -37,6 +37,7 @@ RecordVariable = Annotated[
 
 Spikes = Annotated[str | None, Option(metavar="FILE", help="A table of unit and time. Each row is then a trial.")]
 SpikeUnit = Annotated[str | None, Option(metavar="s|ms|us", help="The unit of the spike times.")]
+SampleRate = Annotated[float | None, Option(metavar="HZ", help="For spike times that are sample numbers.")]
 
 Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave this column out.")]
 Keep = Annotated[list[str] | None, Option(metavar="COL", help="Use this column though it looks like an id or a date.")]

@@ -14,6 +14,7 @@ def run_job(job: Callable[..., Any], given: Mapping[str, Any], *arguments: Any, 
     """`given` are the command's arguments, and the rest the job's."""
     out, overwrite = given["out"], given["overwrite"]
     check_out(out, overwrite)
+    warnings.simplefilter("ignore", SamplingWarning)  # The summary has them.
     with progress_bar() as progress:
         run = job(*arguments, progress=progress, **keywords)
         save(run, out, overwrite, progress)
@@ -36,7 +37,6 @@ def save(run: Any, out: Path | None, overwrite: bool, progress: Progress, contin
 
 
 def show(run: Any, out: Path | None, as_json: bool) -> None:
-    warnings.simplefilter("ignore", SamplingWarning)  # the summary has them
     if as_json:
         summary = run.summary()
         print_json(summary)

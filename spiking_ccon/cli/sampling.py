@@ -42,6 +42,7 @@ def sample(
         Path | None, Option(metavar="FILE", help="Recorded spike times that replace the proposer's.")
     ] = None,
     spike_unit: options.SpikeUnit = None,
+    sample_rate: options.SampleRate = None,
     header: options.Header = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
@@ -56,7 +57,13 @@ def sample(
     from spiking_ccon.jobs.sample import sample
 
     shared = options.shared("sample", given) | options.walk(start, bounds)
-    shared |= {"data": data, "integers": integer, "spikes": spikes, "spike_unit": spike_unit}
+    shared |= {
+        "data": data,
+        "integers": integer,
+        "spikes": spikes,
+        "spike_unit": spike_unit,
+        "sample_rate": sample_rate,
+    }
     _import_diagnostics_without_xarray()
     run_job(sample, given, target.strip(), chains=chains, proposals=proposals, **shared)
 
@@ -112,6 +119,7 @@ def decode(
     min_speed: Annotated[float, Option(metavar="V", help="Fit and score only while it moves this fast.")] = 0,
     trials: Trials = 100,
     spike_unit: options.SpikeUnit = None,
+    sample_rate: options.SampleRate = None,
     lesion: Lesion = None,
     circuit: options.Circuit = None,
     changes: options.Set = None,
@@ -132,6 +140,10 @@ def decode(
     given = dict(locals())
     from spiking_ccon.jobs.decode import decode
 
-    shared = options.shared("sample", given, "decoder") | {"spike_unit": spike_unit, "lesions": lesion or ()}
+    shared = options.shared("sample", given, "decoder") | {
+        "spike_unit": spike_unit,
+        "sample_rate": sample_rate,
+        "lesions": lesion or (),
+    }
     shared |= {"variables": variable, "periods": options.pairs("--period", period, "NAME=P"), "min_speed": min_speed}
     run_job(decode, given, spikes, behaviour, train=options.span("--train", train), trials=trials, **shared)

@@ -16,6 +16,7 @@ def predict(
     source: Annotated[str, Argument(metavar="SOURCE", help="A table with the model's columns; others are ignored.")],
     spikes: options.Spikes = None,
     spike_unit: options.SpikeUnit = None,
+    sample_rate: options.SampleRate = None,
     engine: options.Engine = None,
     keep: options.Keep = None,
     label_case: options.LabelCase = None,
@@ -28,13 +29,16 @@ def predict(
     reading = options.reading(locals())
     from spiking_ccon.jobs.classifier import CCON
     from spiking_ccon.output.csv_files import write_probabilities
+    from spiking_ccon.recordings.clock import SpikeClock
+    from spiking_ccon.recordings.trials import Binning
     from spiking_ccon.tables.reading import Reading
-    from spiking_ccon.tables.trials import Binning
 
     model = CCON.load(folder, engine)
     if unfinished := model.notes.get("unfinished"):
         tell(f"Note: this model's run was interrupted after {unfinished['rows']:,} rows.")
-    stream = model.open(source, Reading(**reading), Binning(spikes, spike_unit), labelled=False)
+    stream = model.open(
+        source, Reading(**reading), Binning(spikes, SpikeClock(spike_unit, sample_rate)), labelled=False
+    )
     for notice in stream.notices:
         tell(f"Note: {notice}")
     write_probabilities(sys.stdout, model.classes, model.predictions(stream, lambda note: tell(f"Note: {note}")))

@@ -19,8 +19,8 @@ from spiking_ccon.output.panel import COLOURS, Panel, Series
 from spiking_ccon.output.text import printable, short
 
 _PLOTTED = {
-    "bias": ("Bias (dashed: sampling noise)", "Kolmogorov-Smirnov distance"),
-    "ess_per_spike": ("Efficiency", "Effective samples per proposer spike"),
+    "bias": ("Bias (dashed: sampling noise; crosses: not converged)", "Kolmogorov-Smirnov distance"),
+    "ess_per_spike": ("Efficiency", "Effective samples per spike"),
     "accuracy": ("Accuracy", "Share of rows"),
     "log_loss": ("Log loss", "Nats per row"),
 }
@@ -59,7 +59,7 @@ class Sweep:
         rows = [
             [
                 *map(printable, place.values()),
-                *("{:.3g} ± {:.1g}".format(*found[name]) if name in found else "" for name in names),
+                *(_cell(name, *found[name]) if name in found else "" for name in names),
             ]
             for place, found in means
         ]
@@ -68,6 +68,12 @@ class Sweep:
             [*map(printable, self.points[0].coordinates), *names],
             rows,
         )
+
+
+def _cell(name: str, mean: float, error: float) -> str:
+    if name == "converged":
+        return {0.0: "no", 1.0: "yes"}.get(mean, f"{mean:.0%} of the seeds")
+    return f"{mean:.3g} ± {error:.1g}"
 
 
 def _mean_and_error(values: list[float]) -> tuple[float, float]:
@@ -122,15 +128,20 @@ def _panels(sweep: Sweep) -> list[Panel]:
             if name in found:
                 label = ", ".join(f"{key}={short(place[key])}" for key in others)
                 noise = found["sampling_noise"][0] if name == "bias" else np.nan
-                lines.setdefault(label, []).append((ticks.index(str(place.get(along, ""))), *found[name], noise))
+                lines.setdefault(label, []).append(
+                    (ticks.index(str(place.get(along, ""))), *found[name], noise, found.get("converged", (1,))[0])
+                )
         panel = Panel(title, short(along), unit, x_ticks=list(enumerate(map(short, ticks))), y_log=name == "bias")
         for number, (label, line) in enumerate(lines.items()):
-            x, mean, error, noise = np.array(line).T
+            x, mean, error, noise, converged = np.array(line).T
+            sound = converged == 1
             colour = COLOURS[number % len(COLOURS)]
             panel.series += [
                 Series("line", x, mean, label, colour),
-                Series("dots", x, mean, "", colour, error=error),
+                Series("dots", x[sound], mean[sound], "", colour, error=error[sound]),
+                Series("crosses", x[~sound], mean[~sound], "", colour),
             ]
-            panel.series.append(Series("dashed", x, noise, colour=colour))
+            # Chains that are stuck or disagree have a large error, which is no sampling noise.
+            panel.series.append(Series("dashed", x, np.where(sound | (mean > 3 * noise), noise, np.nan), colour=colour))
         panels += [panel] if lines else []
     return panels

@@ -8,12 +8,14 @@ from typing import Any
 
 from spiking_ccon._system.cache_folder import digest
 from spiking_ccon.analysis.diagnostics import diagnose
+from spiking_ccon.analysis.operations import event_counts
 from spiking_ccon.config import KINDS, Circuit
 from spiking_ccon.errors import UserError, checked_seed, unknown, whole_number
 from spiking_ccon.jobs.learn import learn
 from spiking_ccon.jobs.sample import sample
 from spiking_ccon.presets import load_circuit, presets, read_toml
 from spiking_ccon.targets.resolve import resolve_target
+from spiking_ccon.version import __version__
 
 MAX_POINTS = 100_000
 _OPTIONS = {
@@ -32,7 +34,10 @@ class Point:
 
     @property
     def key(self) -> str:
-        return digest(repr((self.seed, self.circuit.settings(), sorted(self.options.items()), self.source_stamp)))
+        """A point that another release measured is measured again, since its figures may have another meaning."""
+        return digest(
+            repr((__version__, self.seed, self.circuit.settings(), sorted(self.options.items()), self.source_stamp))
+        )
 
 
 def read_plan(file: Path) -> list[Point]:
@@ -100,12 +105,12 @@ def measure(point: Point) -> dict[str, float]:
         } | timing
     run = sample(circuit=point.circuit, seed=point.seed, **point.options)
     checked = diagnose(run)
-    found = (
-        {} if checked.distance is None else {"bias": checked.distance, "sampling_noise": checked.sampling_noise or 0}
-    )
+    found: dict[str, float] = {"converged": checked.converged}
+    if checked.distance is not None:
+        found |= {"bias": checked.distance, "sampling_noise": checked.sampling_noise or 0}
     ess = min(each.ess for each in checked.variables.values())
     return found | {
-        "ess_per_spike": ess / int(run.activity.neurons["proposer"]["spikes"].sum()),
+        "ess_per_spike": ess / max(event_counts(run)["spikes"], 1),
         "ess_per_second": ess / float(run.activity.duration_s * len(next(iter(run.draws.values())))),
         "acceptance": run.acceptance,
     }

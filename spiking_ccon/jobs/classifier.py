@@ -17,12 +17,13 @@ from spiking_ccon.model.ccon.layout import OUTPUT
 from spiking_ccon.model.ccon.learner import Learner, label_text
 from spiking_ccon.model.ccon.state import AVERAGE, WEIGHT
 from spiking_ccon.presets import CircuitLike, ccon_circuit
+from spiking_ccon.recordings.clock import SpikeClock
+from spiking_ccon.recordings.trials import Binning, TrialStream, trial_stream
 from spiking_ccon.records.activity import segments
 from spiking_ccon.tables.inputs import Input, categories_of, input_name, unseen_categories
 from spiking_ccon.tables.reading import Known, Reading
 from spiking_ccon.tables.rows import Rows, Stream
 from spiking_ccon.tables.sources import array_stream, open_stream
-from spiking_ccon.tables.trials import Binning, TrialStream, trial_stream
 
 
 class CCON:
@@ -102,10 +103,12 @@ class CCON:
                 pass
         return self
 
-    def predict_proba(self, X: Any, spikes: Any = None, spike_unit: str | None = None) -> np.ndarray:
+    def predict_proba(
+        self, X: Any, spikes: Any = None, spike_unit: str | None = None, sample_rate: float | None = None
+    ) -> np.ndarray:
         """Shape (rows, classes). It changes nothing in the model. With `spikes`, X is a table of trials."""
         with self.lock:
-            binning = Binning(spikes, spike_unit)
+            binning = Binning(spikes, SpikeClock(spike_unit, sample_rate))
             stream = (
                 self.open(X, Reading(), binning, False)
                 if binning.applies_to(X)
@@ -113,10 +116,12 @@ class CCON:
             )
             return np.concatenate(list(self.predictions(stream, lambda note: warnings.warn(note, stacklevel=4))))
 
-    def predict(self, X: Any, spikes: Any = None, spike_unit: str | None = None) -> np.ndarray:
+    def predict(
+        self, X: Any, spikes: Any = None, spike_unit: str | None = None, sample_rate: float | None = None
+    ) -> np.ndarray:
         mixed = len(set(map(type, self.classes))) > 1
         return np.array(self.classes, dtype=object if mixed else None)[
-            self.predict_proba(X, spikes, spike_unit).argmax(axis=1)
+            self.predict_proba(X, spikes, spike_unit, sample_rate).argmax(axis=1)
         ]
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spiking_ccon.errors import UserError, unknown
+from spiking_ccon.errors import UserError, shown_time, unknown
 from spiking_ccon.model import random
 
 
@@ -17,7 +17,7 @@ class Lesion(NamedTuple):
     stop: float
 
     def __str__(self) -> str:
-        return f"{self.population}={self.share:g}@{self.start:g}:{self.stop:g}"
+        return f"{self.population}={self.share:.15g}@{shown_time(self.start)}:{shown_time(self.stop)}"
 
     def chosen(self, seed: int, shape: tuple[int, ...]) -> np.ndarray:
         """That share of the population, at random over all the trials."""

@@ -3,13 +3,14 @@
 import os
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from spiking_ccon.analysis.diagnostics import Diagnostics, diagnose, plain_failure
 from spiking_ccon.errors import SamplingWarning
 from spiking_ccon.output import summary
+from spiking_ccon.output.views import view_of
 from spiking_ccon.records.results import ColumnsRecord, DecodeRecord, LearnRecord, Record, SampleRecord, TrackRecord
 
 if TYPE_CHECKING:
@@ -87,11 +88,19 @@ class SampleRun(Run, SampleRecord):
         return as_arviz(self.samples)
 
 
-class TrackRun(Run, TrackRecord):
+class _RunOverTime(Run):
+    def warned(self) -> Self:
+        """Gives the summary's warnings to the caller of the job."""
+        if doubts := view_of(self).warnings():
+            warnings.warn(" ".join(doubts), SamplingWarning, 3)
+        return self
+
+
+class TrackRun(_RunOverTime, TrackRecord):
     pass
 
 
-class DecodeRun(Run, DecodeRecord):
+class DecodeRun(_RunOverTime, DecodeRecord):
     pass
 
 

@@ -48,6 +48,7 @@ def trouble(copy: Copy, number: int, circuit: SamplerCircuit, wiring: Wiring) ->
         "a synapse failed": circuit.release < 1,
         "a cell is dead": circuit.dead_fraction,
         "a threshold is off": circuit.mismatch,
+        "a weight is off": circuit.weight_mismatch,
     }
     why = "its proposer never fired" if not proposals else "no state cell fired after a proposal"
     cause = " or ".join(text for text, possible in causes.items() if possible)

@@ -1,6 +1,5 @@
 """`track`: many trials of the two-neuron circuit, on a target whose inputs change in time."""
 
-import dataclasses
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -10,21 +9,21 @@ import numpy as np
 
 from spiking_ccon._system.progress import Progress, default_progress
 from spiking_ccon.config import SamplerCircuit
-from spiking_ccon.errors import UserError, checked_seed, whole_number
+from spiking_ccon.errors import UserError, checked_seed, shown_span, whole_number
 from spiking_ccon.jobs.commands import as_file, repeat_command
 from spiking_ccon.jobs.lesions import Lesion, read_lesions
 from spiking_ccon.jobs.runs import TrackRun
-from spiking_ccon.jobs.sample import MAX_CHAINS, check_defined, check_size, target_options
-from spiking_ccon.jobs.sample.warm_up import WarmUp
+from spiking_ccon.jobs.sample import MAX_CHAINS, check_size, target_options
+from spiking_ccon.jobs.sample.checks import check_defined
+from spiking_ccon.jobs.sample.following import doubts_about, prepare_trials
 from spiking_ccon.presets import CircuitLike, sampler_circuit
+from spiking_ccon.recordings.series import Series, SeriesTable
 from spiking_ccon.records.activity import READING_S, WINDOW_READINGS, Recorder, Recording, recorded_chains, segments
 from spiking_ccon.spiking.two_neuron.setup import SamplerSetup
 from spiking_ccon.spiking.two_neuron.timed import TimedChains
 from spiking_ccon.tables.reading import Reading
-from spiking_ccon.tables.series import Series, SeriesTable
 from spiking_ccon.targets.resolve import resolve_target
 
-_TUNING_CHAINS, _TUNED_MOMENTS = 16, 9
 _FINE_STEP_S = 0.001
 
 
@@ -40,7 +39,7 @@ def track(
     bounds: Mapping[str, Any] | None = None,
     integers: Sequence[str] | None = None,
     lesions: Sequence[Any] = (),
-    recording: Recording = Recording(),  # noqa: B008 (frozen)
+    recording: Recording = Recording(),
     progress: Progress = default_progress,
     **options: Any,
 ) -> TrackRun:
@@ -77,15 +76,15 @@ def track(
     starts = setup.starts(start or {})
 
     progress("Building the network", 0, None)
-    chains = _ready(TimedChains(setup, starts, list(series.values())), series, readings, start or {}, progress)
-    states, found = run_trials(chains, readings, silenced, recording, progress)
+    ready = prepare_trials(TimedChains(setup, starts, list(series.values())), series, readings, start or {}, progress)
+    states, found = run_trials(ready.chains, readings, silenced, recording, progress)
     times = np.arange(readings + 1) * READING_S
-    notices = list(table.notices)
+    notices = [*table.notices, *ready.notices]
     if "t" in resolved.variables:
         notices.append("t is a variable here, and not the time. To use the time, make it an input.")
     if unused := [name for name in table.names if name not in names]:
         notices.append(f"The target does not use the input(s) {', '.join(map(repr, unused[:8]))}.")
-    return TrackRun(
+    run = TrackRun(
         source=resolved.name,
         circuit=chosen.name,
         parameters=chosen.settings(),
@@ -109,9 +108,11 @@ def track(
         states=dict(zip(resolved.variables, states, strict=True)),
         inputs={name: each.held_at(times) for name, each in series.items()},
         formula=resolved.formula,
+        doubts=doubts_about(ready, states),
         lesions=list(map(str, silenced)),
         **found,
     )
+    return run.warned()
 
 
 def check_readable_over_time(circuit: SamplerCircuit, job: str) -> None:
@@ -146,39 +147,6 @@ def _readings(duration: Any, series: dict[str, Series]) -> int:
     return round(float(duration) / READING_S)
 
 
-def _ready(
-    chains: TimedChains, series: dict[str, Series], readings: int, start: Mapping[str, Any], progress: Progress
-) -> TimedChains:
-    """With the step set, once and for all, and the clocks at zero."""
-    setup, warm_up, starts = chains.setup, WarmUp(0, progress), chains.positions
-    warm_up.adapt(chains)
-    if setup.circuit.step:
-        chains.axes = setup.circuit.step * np.eye(setup.size)
-    else:
-        # The smallest that the inputs' extremes call for: a step that is too long would freeze the trials there.
-        found = [chains.axes]
-        for values in _extremes(series, readings * READING_S) - {setup.target.inputs}:
-            target = dataclasses.replace(setup.target, inputs=values)
-            others = chains.others(
-                dataclasses.replace(setup, target=target, chains=_TUNING_CHAINS).starts({}), target=target
-            )
-            warm_up.adapt(others)
-            found.append(others.axes)
-        chains.axes = min(found, key=lambda axes: np.linalg.slogdet(axes)[1])
-    warm_up.settle(chains)
-    return chains.others(np.where([name in start for name in setup.target.variables], starts, chains.positions))
-
-
-def _extremes(series: dict[str, Series], duration: float) -> set[tuple[float, ...]]:
-    """All the inputs, at the moments where one of them is least or greatest."""
-    moments = []
-    for times, values in series.values():
-        during = np.flatnonzero(times < duration)
-        moments += [max(times[during[pick(values[during])]], 0) for pick in (np.argmin, np.argmax)]
-    rows = np.array([each.held_at(np.array(moments[:_TUNED_MOMENTS])) for each in series.values()]).T
-    return set(map(tuple, rows.tolist()))
-
-
 def run_trials(
     chains: TimedChains,
     readings: int,
@@ -204,7 +172,7 @@ def run_trials(
     for lesion, (first, last) in zip(lesions, spans, strict=True):
         if first == last:
             raise UserError(
-                f"The lesion {lesion} lies outside the run, from {origin:g} to {origin + readings * READING_S:g} s."
+                f"The lesion {lesion} lies outside the run, from {shown_span(origin, origin + readings * READING_S)}."
             )
     states = np.empty((setup.size, setup.chains, readings + 1))
     states[:, :, 0] = setup.scaled.values(chains.positions).T

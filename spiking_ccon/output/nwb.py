@@ -1,6 +1,7 @@
 """What a run recorded, as an NWB file: a unit per neuron and window, and a time series per variable."""
 
 import datetime
+import io
 import json
 import uuid
 from pathlib import Path
@@ -26,6 +27,7 @@ _COLUMNS = {
 
 def write_nwb(run: Record, path: Path) -> None:
     try:
+        import h5py
         import pynwb
     except ImportError:
         raise missing_extra("nwb", "Export") from None
@@ -67,5 +69,8 @@ def write_nwb(run: Record, path: Path) -> None:
         name = f"{trace.name} in window {trace.annotations['window']}"
         about = {"description": json.dumps(trace.annotations), "unit": trace.unit or "dimensionless"}
         file.add_acquisition(pynwb.TimeSeries(name=name, data=trace.values, **about, **timing))
-    with staged_file(path) as staged, pynwb.NWBHDF5IO(staged, "w") as writer:
+    # It is put together in memory, since HDF5 cannot recover from a full disk.
+    with pynwb.NWBHDF5IO(file=h5py.File(content := io.BytesIO(), "w"), mode="w") as writer:
         writer.write(file)
+    with staged_file(path) as staged:
+        staged.write_bytes(content.getbuffer())

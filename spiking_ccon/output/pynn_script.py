@@ -7,9 +7,12 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from spiking_ccon._system.files import staged_file
+from spiking_ccon.analysis.operations import effective_samples
 from spiking_ccon.errors import UserError
-from spiking_ccon.records.results import Record
+from spiking_ccon.records.results import Record, SampleRecord
 from spiking_ccon.records.wiring import Wiring, pairs
 
 _TEMPLATE = Path(__file__).with_name("pynn_script.py.txt")
@@ -21,13 +24,13 @@ def write_script(run: Record, path: Path) -> None:
             "PyNN's standard cells cannot hold this circuit's equations, nor pass an interval as a number. "
             "Export a run of `sample --circuit spikes-only`."
         )
-    if not (saved := getattr(run, "wiring", None)):
+    if not isinstance(run, SampleRecord):
         raise UserError(
             "The evaluators of `decode` have both a slow synaptic current and instant synapses, and no standard cell "
             "of PyNN has both. Export a run of `sample`."
         )
     try:
-        wiring = Wiring.from_dict(saved)
+        wiring = Wiring.from_dict(run.wiring)
     except (KeyError, TypeError) as error:
         raise UserError(f"This run's wiring table is damaged ({error}).") from None
     if wiring.release < 1:
@@ -37,12 +40,23 @@ def write_script(run: Record, path: Path) -> None:
         "target": ascii(run.source),
         "step": ascii(wiring.dt_ms),
         "values": _wrapped(ascii(list(map(float, wiring.values))), ""),
+        "cumulative": _wrapped(ascii(run.cumulative[:, 1].round(6).tolist()), ""),
+        "expected": ascii(_expected(run, wiring)),
         "populations": "\n".join(map(_row, wiring.populations)),
         "connections": "\n".join(map(_row, wiring.connections)),
         "pairs": re.sub(r"  # type: .*", "", inspect.getsource(pairs)),
     }
     with staged_file(path) as staged:
         staged.write_text(_TEMPLATE.read_text(encoding="utf-8").format(**parts), encoding="utf-8")
+
+
+def _expected(run: SampleRecord, wiring: Wiring) -> tuple[float, float, float]:
+    """Gives the steps per sample, the samples per effective one, and the distance of the chain that is exported."""
+    (draws,) = run.draws.values()
+    below = np.searchsorted(np.sort(draws[0]), run.places, "right") / draws.shape[1]
+    steps = 1000 * run.activity.duration_s / wiring.dt_ms * len(draws) / max(run.proposals, 1)
+    found = steps, draws.size / max(effective_samples(run), 1), np.abs(below - run.cumulative[:, 1]).max()
+    return round(float(found[0]), 2), round(float(found[1]), 2), round(float(found[2]), 4)
 
 
 def _row(entry: Any) -> str:

@@ -9,10 +9,11 @@ import numpy as np
 from spiking_ccon.errors import UserError
 from spiking_ccon.records.activity import Activity
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 LOG_LOSS_FLOOR = 1e-3
 PREQUENTIAL_WINDOW = 50
 REGION_CELLS = 12
+_CLEARLY = 0.8  # An error is clearly below another if it is less than this share of it.
 NO_CLASS = -1  # a row without a label, or without a prediction
 
 
@@ -61,6 +62,7 @@ class SampleRecord(Record):
     integers: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # reasons, known while it ran, not to trust the samples
     places: np.ndarray = field(default_factory=lambda: np.empty(0))  # of the spikes-only circuit: their values
+    places_distance: float | None = None  # and how far their distribution lies from the target's
     wiring: dict[str, Any] = field(default_factory=dict)  # and its table, for export
 
     @property
@@ -83,6 +85,7 @@ class TrackRecord(Record):
     lesions: list[str] = field(default_factory=list)
     periods: dict[str, list[float]] = field(default_factory=dict)  # of a circular variable: its start and length
     places: np.ndarray = field(default_factory=lambda: np.empty(0))  # of the spikes-only circuit
+    doubts: list[str] = field(default_factory=list)  # reasons, known while it ran, not to trust the states
 
     @cached_property
     def bands(self) -> dict[str, np.ndarray]:
@@ -101,31 +104,74 @@ class DecodeRecord(TrackRecord):
     grid: list[list[float]]  # by variable, the places at which the tuning curves are known
     tuning: np.ndarray  # (units, places), in Hz; with two variables, the second runs fastest
 
-    def _offsets(self, name: str, values: np.ndarray) -> np.ndarray:
-        offsets = (values - self.bands[name][0])[self.scored]
-        return wrapped(offsets, self.periods[name][1]) if name in self.periods else offsets
+    def _offsets(self, name: str, values: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+        return wrapped(values - estimates, self.periods[name][1]) if name in self.periods else values - estimates
+
+    @cached_property
+    def _misses(self) -> np.ndarray:
+        """The true value less the median, with a row per variable and a column per time."""
+        return np.array([self._offsets(name, truth, self.bands[name][0]) for name, truth in self.inputs.items()])
 
     @cached_property
     def errors(self) -> np.ndarray:
         """Per scored time, the distance of the median from the true value."""
-        return np.linalg.norm([self._offsets(name, truth) for name, truth in self.inputs.items()], axis=0)
+        return np.linalg.norm(self._misses[:, self.scored], axis=0)
 
     @property
     def median_error(self) -> float:
-        return float(np.median(self.errors)) if self.errors.size else np.nan
+        return _median(self.errors)
+
+    @property
+    def median_error_at_all_speeds(self) -> float:
+        """The median error over all times with a true value, whatever `min_speed` was."""
+        errors = np.linalg.norm(self._misses, axis=0)
+        return _median(errors[~np.isnan(errors)])
+
+    @property
+    def median_errors(self) -> dict[str, float]:
+        return {name: _median(np.abs(each[self.scored])) for name, each in zip(self.inputs, self._misses, strict=True)}
+
+    @cached_property
+    def baseline_error(self) -> float:
+        """The median error of the best constant guess, chosen with the true values in view."""
+        return self._error_of_best_guess(list(self.inputs))
+
+    @cached_property
+    def baseline_errors(self) -> dict[str, float]:
+        return {name: self._error_of_best_guess([name]) for name in self.inputs}
+
+    @property
+    def no_better_than_a_guess(self) -> list[str]:
+        """The variables whose error is not clearly below that of a constant guess."""
+        return [name for name, each in self.median_errors.items() if each >= _CLEARLY * self.baseline_errors[name]]
+
+    @property
+    def beats_baseline(self) -> bool:
+        """Each variable is judged by itself, so that their units do not matter."""
+        return bool(self.scored.any() and not self.no_better_than_a_guess)
+
+    def _error_of_best_guess(self, names: list[str]) -> float:
+        scored = np.flatnonzero(self.scored)
+        if not scored.size:
+            return np.nan
+        times = scored[:: len(scored) // 2000 + 1]
+        tried = times[:: len(times) // 200 + 1, None]
+        offsets = [self._offsets(name, self.inputs[name][times], self.inputs[name][tried]) for name in names]
+        return float(np.median(np.linalg.norm(offsets, axis=0), axis=1).min())
 
     @property
     def coverage(self) -> float:
         """The share of the scored times at which the 90% interval holds the true value, as a mean over variables."""
-        offsets = [
-            [self._offsets(name, each) for each in (*self.bands[name][1:], truth)]
-            for name, truth in self.inputs.items()
-        ]
-        return (
-            float(np.mean([(low <= true) & (true <= high) for low, high, true in offsets]))
-            if self.errors.size
-            else np.nan
-        )
+        held = []
+        for name, true in zip(self.inputs, self._misses, strict=True):
+            median, *ends = self.bands[name]
+            low, high = (self._offsets(name, each, median) for each in ends)
+            held.append(((low <= true) & (true <= high))[self.scored])
+        return float(np.mean(held)) if self.errors.size else np.nan
+
+
+def _median(values: np.ndarray) -> float:
+    return float(np.median(values)) if values.size else np.nan
 
 
 def wrapped(offsets: np.ndarray, period: float) -> np.ndarray:

@@ -14,12 +14,17 @@ class Population:
     note: str
     kind: str = "lif"  # or "poisson", or "recorded": spikes at given times
     threshold: float | list[float] = 1.0
-    membrane_steps: float = 0.5  # the time constant
+    membrane_steps: float | list[float] = 0.5  # the time constant
     refractory_steps: int = 0
     rate: float | list[float] = 0.0  # of a Poisson source, in spikes per step
     bias: float | list[float] = 0.0  # where the potential settles without input
     current_steps: float = 0.0  # the time constant of a slow synaptic current, if it has one
     first_to_fire: int | None = None  # a cell that starts above its threshold
+
+    @property
+    def shared_membrane_steps(self) -> float | None:
+        """The time constant of all the cells, or None if each has its own."""
+        return None if isinstance(self.membrane_steps, list) else self.membrane_steps
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Connection:
     weight: float | list[float]
     delay_steps: int = 1
     slow: bool = False  # onto the slow current, and not the membrane
+    factors: list[float] | None = None  # per synapse, how far its weight is off in this copy of the circuit
 
 
 def pairs(pattern, sources, targets):  # type: ignore[no-untyped-def]  # exported scripts get a copy of this function
@@ -67,7 +73,8 @@ class Wiring:
         cells = np.array(pairs(connection.pattern, *sizes), dtype=np.int32).reshape(-1, 2).T
         weights = np.asarray(connection.weight, dtype=float)
         listed = isinstance(connection.pattern, list)
-        return cells, np.broadcast_to(weights[cells[0]] if weights.ndim and not listed else weights, cells.shape[1])
+        weights = np.broadcast_to(weights[cells[0]] if weights.ndim and not listed else weights, cells.shape[1])
+        return cells, weights if connection.factors is None else weights * connection.factors
 
     def as_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

@@ -44,11 +44,6 @@ def _as_numeric(columns: tuple[str, ...]) -> tuple[Input, ...]:
 
 def input_values(inputs: Sequence[Input], rows: Rows) -> np.ndarray:
     """Shape (rows, inputs), with NaN where a cell is empty."""
-    values = _by_input(inputs, rows)
-    return values if rows.empty != rows.empty else np.nan_to_num(values, nan=rows.empty)
-
-
-def _by_input(inputs: Sequence[Input], rows: Rows) -> np.ndarray:
     if not rows.categories and inputs == _as_numeric(rows.columns):
         return rows.values
     places = {column: place for place, column in enumerate(rows.columns)}

@@ -1,18 +1,22 @@
 """Chosen columns of any table, whole and as numbers: a target's data, a stimulus, behaviour, spikes, trials."""
 
+import contextlib
 import dataclasses
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from spiking_ccon.errors import UserError, unknown
 from spiking_ccon.tables import naming, objects
+from spiking_ccon.tables.column_readers import Reader, column_readers
 from spiking_ccon.tables.reading import Known, Reading
 from spiking_ccon.tables.rows import Stream
 from spiking_ccon.tables.source import Source
 from spiking_ccon.tables.sources import table_source
+from spiking_ccon.tables.summaries import SummaryRows
+from spiking_ccon.tables.survey import ColumnSurvey
 from spiking_ccon.tables.table import table_stream
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
@@ -79,27 +83,61 @@ class NumericTable:
         return stream
 
     def mixed(
-        self, names: Sequence[str], most_values: int, text: bool | None = None
+        self, names: Sequence[str], most_values: int, text: bool | None = None, optional: Collection[str] = ()
     ) -> tuple[dict[str, np.ndarray], dict[str, list[str]]]:
-        """With NaN where a cell is missing. A column of text counts into its list of words, which is also returned."""
-        reading = dataclasses.replace(self._reading, target=None, drop=(), keep=list(names))
-        stream = table_stream(
-            self._source_of(names), reading, Known(dict.fromkeys(names, text)), labelled=False, by_place=True
-        )
-        self.notices = stream.notices
-        if stream.length * len(names) > most_values:
+        """Gives NaN where a cell is missing. A column of text counts into its list of words, which is also returned.
+
+        An `optional` column is left out if it cannot be read.
+        """
+        source = self._source_of(names)
+        places = {name: n for n, name in enumerate(naming.column_names(source, Known())) if name in names}
+        readers, length = self._readers(source, places, text, optional)
+        if length * (len(names) - len(optional)) > most_values:
             raise UserError(f"{self.name} has more than {most_values:,} values, which is the limit.")
-        found, done = {name: np.empty(stream.length) for name in names}, 0
+        found, done = {name: np.empty(length) for name in names if places[name] in readers}, 0
         words: dict[str, dict[str, int]] = {}
-        for rows in stream.chunks():
-            for name, values in zip(rows.columns, rows.values.T, strict=True):
-                if name in rows.categories:
+        for columns, _ in source.chunks():
+            for name in found:
+                values, categories = readers[places[name]](columns[places[name]])
+                if categories is not None:
                     known = words.setdefault(name, {})
-                    codes = np.array([*(known.setdefault(each, len(known)) for each in rows.categories[name]), np.nan])
+                    codes = np.array([*(known.setdefault(each, len(known)) for each in categories), np.nan])
                     values = codes[np.nan_to_num(values, nan=-1).astype(int)]
-                found[name][done : done + len(rows)] = values
-            done += len(rows)
+                found[name][done : done + len(values)] = values
+            done += len(columns[0])
         return found, {name: list(each) for name, each in words.items()}
+
+    def _readers(
+        self, source: Source, places: dict[str, int], text: bool | None, optional: Collection[str]
+    ) -> tuple[dict[int, Reader], int]:
+        """Checks every cell, and returns a reader for each column by its place, and the number of rows."""
+        surveys = {n: ColumnSurvey(name, source.declared.get(n), True) for name, n in places.items()}
+        length, summaries = 0, SummaryRows(source.name)
+        for columns, place in source.chunks():
+            length += len(columns[0])
+            numbers = {}
+            for n, survey in list(surveys.items()):
+                try:
+                    numbers[n] = survey.add(columns[n], place)
+                except UserError:
+                    if survey.name not in optional:
+                        raise
+                    del surveys[n]
+            summaries.add(columns, numbers, None, place)
+        if not length:
+            raise UserError(f"{source.name} has no rows.")
+        summaries.check(lambda cell: 0)
+        self.notices = source.notices()
+
+        def readers_of(chosen: dict[int, ColumnSurvey]) -> dict[int, Reader]:
+            known = Known(dict.fromkeys(places, text))
+            return column_readers(chosen, self._reading, known, set(chosen), source.separator)
+
+        readers = readers_of({n: each for n, each in surveys.items() if each.name not in optional})
+        for n in surveys.keys() - readers.keys():
+            with contextlib.suppress(UserError):
+                readers |= {} if surveys[n].is_date else readers_of({n: surveys[n]})
+        return readers, length
 
     def columns(self, names: Sequence[str], most_values: int) -> dict[str, np.ndarray]:
         return self.mixed(names, most_values, text=False)[0]

@@ -23,13 +23,12 @@ class Rows:
     labels: Sequence[Any]  # None where a row has no label
     categories: dict[str, list[str]] = field(default_factory=dict)
     absent: float = math.nan  # the value of an input whose column is not there
-    empty: float = math.nan  # and of an empty cell
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: slice) -> "Rows":
-        return Rows(self.columns, self.values[rows], self.labels[rows], self.categories, self.absent, self.empty)
+        return Rows(self.columns, self.values[rows], self.labels[rows], self.categories, self.absent)
 
 
 @dataclass

@@ -4,7 +4,7 @@ import ctypes
 import inspect
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -44,15 +44,30 @@ class PythonDensity:
 
     def _at(self, state: np.ndarray, strict: bool) -> float:
         try:
-            found = self.function(state.copy()) if self.takes_vector else self.function(*state)
-            return found if isinstance(found, float) else float(np.asarray(found).item())
+            return self._called(state)
         except Exception as error:
-            if not strict or isinstance(error, OverflowError):  # the warm-up tries states far out in the tails
+            self._check_repeats(state, error)
+            if not strict or isinstance(error, OverflowError):  # The warm-up tries states far out in the tails.
                 return math.nan
             raise UserError(
                 f"The target function failed at {describe(self.variables, state)} with {error!r}. "
                 "It must return one log density. If that state is impossible, give bounds that exclude it."
-            ) from None
+            ) from error
+
+    def _called(self, state: np.ndarray) -> float:
+        found = self.function(state.copy()) if self.takes_vector else self.function(*state)
+        return found if isinstance(found, float) else float(np.asarray(found).item())
+
+    def _check_repeats(self, state: np.ndarray, error: Exception) -> None:
+        """An error may mean that a state is impossible, but only if the state is its cause."""
+        try:
+            self._called(state)
+        except Exception:
+            return
+        raise UserError(
+            f"The target function failed at {describe(self.variables, state)} with {error!r}, and did not when it was "
+            "called there again. It must give the same answer each time."
+        ) from error
 
     @property
     def is_native(self) -> bool:
@@ -69,16 +84,25 @@ class PythonDensity:
         """It gives NaN where the function raises an error; calling it again here then names the error."""
         if self.is_native:
             return ctypes.c_void_p(self._native().address)
-        function, takes_vector, copy = self.function, self.takes_vector, arguments.copy
+        answers = self._answers(arguments, fail)
+        next(answers)
+        return _CALLBACK(answers.__next__)
 
-        def call() -> float:
-            try:
-                found = function(copy()) if takes_vector else function(*arguments.flat)
-                return found if isinstance(found, float) else float(np.asarray(found).item())
-            except Exception:
-                return math.nan
-            except BaseException as error:
-                fail(error)
-                return math.nan
-
-        return _CALLBACK(call)
+    def _answers(self, arguments: np.ndarray, fail: Callable[[BaseException], None]) -> Iterator[float]:
+        """A generator resumes inside its `try`. A function would meet a waiting Ctrl-C before it, and lose it."""
+        function, takes_vector, copy, found = self.function, self.takes_vector, arguments.copy, math.nan
+        try:
+            while True:
+                yield found
+                try:
+                    found = function(copy()) if takes_vector else function(*arguments.flat)
+                    if not isinstance(found, float):
+                        found = float(np.asarray(found).item())
+                except Exception as error:
+                    self._check_repeats(arguments, error)
+                    found = math.nan
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            fail(error)
+            yield math.nan

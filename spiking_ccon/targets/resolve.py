@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from spiking_ccon.errors import UserError, unknown
+from spiking_ccon.errors import UserError, listed, unknown
 from spiking_ccon.tables.numeric import NumericTable
 from spiking_ccon.tables.reading import Reading
 from spiking_ccon.targets import distributions
-from spiking_ccon.targets.expression import parse
+from spiking_ccon.targets.expression import Formula, parse
 from spiking_ccon.targets.functions import PythonDensity
 from spiking_ccon.targets.target import Target, check_size
 
@@ -34,7 +34,7 @@ def resolve_target(
     data: Any = None,
     integers: Iterable[str] | None = None,
     inputs: Mapping[str, float] | None = None,
-    reading: Reading = Reading(),  # noqa: B008 (frozen)
+    reading: Reading = Reading(),
 ) -> Target:
     """`inputs` has the names that may be inputs, with their first values."""
     names = tuple(variables or ())
@@ -87,10 +87,20 @@ def _from_text(
         formula,
         data=tuple(columns.values()),
         inputs=tuple(inputs[each] for each in formula.inputs),
-        notices=tuple(table.notices) if table else (),
+        notices=(*table.notices, _roles(formula, table.names)) if table else (),
         formula=text,
     )
     return dataclasses.replace(target, lower=(0.0,), upper=(math.inf,)) if name == "am207" else target
+
+
+def _roles(formula: Formula, columns: Sequence[str]) -> str:
+    """Says what became of each name, since a column that is misspelled would be sampled as a variable."""
+    roles = {
+        "Columns of the data": formula.columns,
+        "Variables, which are sampled": formula.variables,
+        "Unused columns": [name for name in columns if name not in formula.columns],
+    }
+    return " ".join(f"{role}: {listed(names)}." for role, names in roles.items() if names)
 
 
 def _gaussian(size: int) -> str:

@@ -31,7 +31,7 @@ def learn_columns(
     circuit: CircuitLike = "columns",
     engine: str = "spiking",
     seed: int = 0,
-    recording: Recording = Recording(),  # noqa: B008 (frozen)
+    recording: Recording = Recording(),
     progress: Progress = default_progress,
     **options: Any,
 ) -> ColumnsRun:

@@ -17,7 +17,7 @@ def first_distinct(rows: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.unique(rows, axis=0, return_index=True)[1])[:most]
 
 
-def engine_for(name: str, circuit: ColumnsCircuit, seed: int, recording: Recording = Recording()) -> ColumnsEngine:  # noqa: B008
+def engine_for(name: str, circuit: ColumnsCircuit, seed: int, recording: Recording = Recording()) -> ColumnsEngine:
     if name == "reference":
         if recording != Recording():
             raise UserError("The reference engine has no spikes to record.")

@@ -62,7 +62,7 @@ class Columns:
         self.fit_stream(array_stream(X, None, Known()))
         return self
 
-    def fit_stream(self, stream: Stream, recording: Recording = Recording()) -> np.ndarray:  # noqa: B008
+    def fit_stream(self, stream: Stream, recording: Recording = Recording()) -> np.ndarray:
         """Returns the rows that it used, each input scaled to [0, 1]."""
         inputs: list[Input] = []
         for rows in stream.chunks():

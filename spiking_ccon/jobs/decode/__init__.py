@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from spiking_ccon._system.progress import Progress, default_progress
-from spiking_ccon.errors import UserError, checked_seed, whole_number
+from spiking_ccon.errors import UserError, checked_seed, shown_time, whole_number
 from spiking_ccon.jobs.commands import repeat_command
-from spiking_ccon.jobs.decode.behaviour import Behaviour
 from spiking_ccon.jobs.decode.decoding import Decoding, decode_with_pairs
 from spiking_ccon.jobs.decode.fitting import fit
 from spiking_ccon.jobs.decode.in_spikes import decode_in_spikes
@@ -18,12 +17,16 @@ from spiking_ccon.jobs.runs import DecodeRun
 from spiking_ccon.jobs.sample import MAX_CHAINS, MAX_VALUES
 from spiking_ccon.jobs.track import check_readable_over_time
 from spiking_ccon.presets import CircuitLike, sampler_circuit
+from spiking_ccon.recordings.behaviour import Behaviour
+from spiking_ccon.recordings.clock import SpikeClock, start_and_stop
+from spiking_ccon.recordings.reader import read_spikes
+from spiking_ccon.recordings.series import SeriesTable
+from spiking_ccon.recordings.spikes import Spikes
 from spiking_ccon.records.activity import READING_S, Recording
 from spiking_ccon.tables.reading import Reading
-from spiking_ccon.tables.series import SeriesTable
-from spiking_ccon.tables.spikes import read_spikes
 
 _LEAD_FADINGS = 6  # the traces start this many fading times early, where there are spikes from then
+_SURVEYED_MOMENTS = 100_000
 
 
 def decode(
@@ -36,10 +39,11 @@ def decode(
     min_speed: float = 0,
     trials: int = 100,
     spike_unit: str | None = None,
+    sample_rate: float | None = None,
     circuit: CircuitLike = "decoder",
     seed: int = 0,
     lesions: Sequence[Any] = (),
-    recording: Recording = Recording(),  # noqa: B008 (frozen)
+    recording: Recording = Recording(),
     progress: Progress = default_progress,
     **options: Any,
 ) -> DecodeRun:
@@ -53,7 +57,7 @@ def decode(
     reading = Reading.taken_from(options)
     chosen = sampler_circuit(circuit, **options)
     check_readable_over_time(chosen, "decode")
-    first, last = _span(train)
+    first, last = start_and_stop(train, "train")
     if isinstance(min_speed, str) or not 0 <= min_speed < math.inf:
         raise UserError(f"min_speed must be a number from 0 up, not {min_speed!r}.")
     seed, trials = checked_seed(seed), whole_number("trials", trials, 1, MAX_CHAINS)
@@ -62,13 +66,24 @@ def decode(
     progress("Reading", 0, None)
     table = SeriesTable(behaviour, reading, "behaviour")
     actual = Behaviour.read(table, variables, periods)
-    recorded = read_spikes(spikes, spike_unit, reading)
-    recorded.check_covers(actual.start, actual.stop, "the behaviour")
+    clock = SpikeClock(spike_unit, sample_rate)
+    recorded = read_spikes(spikes, clock, reading)
+    recorded.check_clock(actual.start, actual.stop, "the behaviour")
+    _check_length(recorded, actual, clock)
+    moments = np.linspace(actual.start, actual.stop, _SURVEYED_MOMENTS)
+    coverage = recorded.coverage(moments, moments)
+    notices = [*recorded.notices, *actual.notices, *recorded.left_out_notice(coverage.units)]
+    recorded = recorded.only(coverage.units)
 
     progress("Fitting the tuning curves", 0, None)
     training = actual.within(first, last)
     fitted = fit(recorded, training, min_speed, chosen.places if in_spikes else None)
-    times, outside = _times(actual, first, last, fitted.tuning.fading_s, trials)
+    times, outside = _times(actual, recorded, first, last, fitted.tuning.fading_s, trials)
+    unrecorded = outside & ~recorded.all_recorded(times)
+    outside &= ~unrecorded
+    if not outside.any():
+        raise UserError("The units were not recorded at any time outside --train, so there is nothing to decode.")
+    notices += _unrecorded_notices(recorded, actual, unrecorded)
     number = np.full(len(recorded.units), -1)
     number[fitted.units] = np.arange(len(fitted.units))
     heard = recorded.between(times[0], times[-1])
@@ -77,10 +92,10 @@ def decode(
     states, found = decode_in_spikes(job) if in_spikes else decode_with_pairs(job)
 
     circles = {name: training.circle(name) for name in actual.periods}
-    notices = [*recorded.notices, *table.notices, *found.pop("notices", ())]
+    notices += found.pop("notices", ())
     if unheard := len(recorded.units) - len(fitted.units):
         notices.append(f"{unheard} unit(s) did not fire in the training span, and are left out.")
-    return DecodeRun(
+    run = DecodeRun(
         source=recorded.name,
         circuit=chosen.name,
         parameters=chosen.settings(),
@@ -92,12 +107,12 @@ def decode(
             chosen,
             seed,
             "decode",
-            train=f"{first:.10g}:{last:.10g}",
+            train=f"{first!r}:{last!r}",
             variable=list(actual.series),
             period=[f"{name}={period!r}" for name, period in actual.periods.items()],
             min_speed=repr(min_speed),
             trials=trials,
-            spike_unit=spike_unit,
+            **clock.as_options(),
             lesion=list(map(str, silenced)),
             **reading.as_options(),
         ),
@@ -114,34 +129,49 @@ def decode(
         lesions=list(map(str, silenced)),
         **found,
     )
+    return run.warned()
 
 
-def _span(train: Any) -> tuple[float, float]:
-    try:
-        first, last = map(float, train)
-    except (TypeError, ValueError):
-        first = last = math.nan
-    if not first < last:
-        raise UserError(f"train must be a start and a later stop, in seconds, as in 0:450, not {train!r}.")
-    return first, last
+def _check_length(spikes: Spikes, actual: Behaviour, clock: SpikeClock) -> None:
+    """Spikes and behaviour that are both in milliseconds agree with each other, but the units hardly seem to fire."""
+    if actual.stop - actual.start > 10_000 and spikes.mean_rate_hz < 0.05 and not clock.is_named:
+        raise UserError(
+            f"The recording lasts {actual.stop - actual.start:,.0f} s, in which a unit fires at "
+            f"{spikes.mean_rate_hz:.2g} Hz. Are the times in seconds? If so, say --spike-unit s. If not, also put the "
+            "unit into the name of the behaviour's column, as in time_ms, and give --train in seconds."
+        )
 
 
-def _times(actual: Behaviour, first: float, last: float, fading_s: float, trials: int) -> tuple[np.ndarray, np.ndarray]:
-    """The times to simulate, and which of them lie outside the training span."""
-    before, after = first - actual.start > 2 * fading_s, actual.stop - last > READING_S
+def _times(
+    actual: Behaviour, spikes: Spikes, first: float, last: float, fading_s: float, trials: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gives the times to simulate, and which of them lie outside the training span."""
+    begin, end = max(actual.start, spikes.times[0]), min(actual.stop, spikes.times[-1])
+    before, after = first - begin > 2 * fading_s, end - last > READING_S
     if not (before or after):
         raise UserError(
-            f"--train {first:g}:{last:g} leaves nothing to decode: "
-            f"the behaviour runs from {actual.start:g} to {actual.stop:g} s."
+            f"--train {shown_time(first)}:{shown_time(last)} leaves nothing to decode: there are both spikes and "
+            f"behaviour from {shown_time(begin)} to {shown_time(end)} s."
         )
-    start = actual.start if before else max(last - _LEAD_FADINGS * fading_s, actual.start)
-    edges = math.ceil(start / READING_S - 1e-6), math.floor((actual.stop if after else first) / READING_S + 1e-6)
+    start = begin if before else max(last - _LEAD_FADINGS * fading_s, begin)
+    edges = math.ceil(start / READING_S - 1e-4), math.floor((end if after else first) / READING_S + 1e-4)
     if (values := (edges[1] - edges[0]) * trials * len(actual.series)) > MAX_VALUES:
         raise UserError(
             f"trials x times x variables is {values:,}; the limit is {MAX_VALUES:,}. Are the times in seconds?"
         )
     times = np.arange(edges[0], edges[1] + 1) / round(1 / READING_S)
     return times, (times >= last) | ((times < first) & before)
+
+
+def _unrecorded_notices(spikes: Spikes, actual: Behaviour, unrecorded: np.ndarray) -> list[str]:
+    notices = []
+    if spikes.times[0] > actual.start + 1:
+        notices.append(f"The spikes begin at {shown_time(spikes.times[0])} s, so nothing earlier is decoded.")
+    if spikes.times[-1] < actual.stop - 1:
+        notices.append(f"The spikes end at {shown_time(spikes.times[-1])} s, so nothing later is decoded.")
+    if unrecorded.any():
+        notices.append(f"{unrecorded.sum() * READING_S:,.1f} s were not recorded, and are not decoded.")
+    return notices
 
 
 def _unsilenced(

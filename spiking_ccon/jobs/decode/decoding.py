@@ -12,6 +12,7 @@ from spiking_ccon.jobs.decode.fitting import Fit
 from spiking_ccon.jobs.lesions import Lesion
 from spiking_ccon.jobs.sample import check_size
 from spiking_ccon.jobs.track import run_trials
+from spiking_ccon.model import random
 from spiking_ccon.records.activity import READING_S, Recording
 from spiking_ccon.spiking.two_neuron.evidence import EvidenceChains, Traces
 from spiking_ccon.spiking.two_neuron.setup import SamplerSetup
@@ -51,7 +52,10 @@ def decode_with_pairs(job: Decoding) -> tuple[np.ndarray, dict[str, Any]]:
         watched=job.recording.watched,
     )
     check_size(setup, len(job.times))
+    # The trials start evenly over the grid, whatever the variables' units.
+    keys = random.subkey(random.root_key(job.seed, random.Purpose.STARTS), np.arange(job.trials))
+    starts = np.add(lower, random.uniform(keys[:, None], np.arange(setup.size)) * np.subtract(upper, lower))
     job.progress("Building the network", 0, None)
-    chains = EvidenceChains(setup, setup.starts({}), job.unit, job.spike_times)
+    chains = EvidenceChains(setup, starts, job.unit, job.spike_times)
     chains.axes = np.diag(np.full(setup.size, circuit.step) if circuit.step else fitted.steps)
     return run_trials(chains, len(job.times) - 1, job.lesions, job.recording, job.progress, origin=job.times[0])

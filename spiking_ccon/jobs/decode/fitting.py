@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from spiking_ccon.errors import UserError
-from spiking_ccon.jobs.decode.behaviour import Behaviour
+from spiking_ccon.recordings.behaviour import Behaviour
+from spiking_ccon.recordings.clock import rounding_error
+from spiking_ccon.recordings.spikes import Spikes
 from spiking_ccon.records.results import wrapped
-from spiking_ccon.tables.spikes import Spikes
 from spiking_ccon.targets.tuning import FADING_TIMES_S, PLACES, Tuning
 
+MAX_TRAINING_S = 100_000
 _BIN_S = 0.01
 _FOLDS, _STRETCHES = 3, 12
 _MOST_MOMENTS = 3000
+_SETTLING_S = 0.5
 _STEP_PER_SPREAD = 1.2  # of the posterior's mean distance from its median, which a few wide moments inflate
 
 
@@ -27,19 +30,26 @@ class Fit(NamedTuple):
 def fit(spikes: Spikes, behaviour: Behaviour, min_speed: float, places: int | None = None) -> Fit:
     """`behaviour` is that of the training span alone."""
     circles = {name: behaviour.circle(name) for name in behaviour.periods}
-    times = np.arange(behaviour.start + _BIN_S / 2, behaviour.stop, _BIN_S)
-    if len(times) < 100 or (usable := behaviour.usable(times, min_speed)).sum() < 100:
+    if (length := behaviour.stop - behaviour.start) > MAX_TRAINING_S:
         raise UserError(
-            "The training span has less than a second in which the variable is known and moves fast enough."
+            f"The training span lasts {length:,.0f} s; the limit is {MAX_TRAINING_S:,}. Are the times in seconds?"
+        )
+    times = behaviour.start + _BIN_S * (np.arange(round(length / _BIN_S)) + 0.5)
+    if len(times) < 100 or (usable := behaviour.usable(times, min_speed) & spikes.all_recorded(times)).sum() < 100:
+        raise UserError(
+            "The training span has less than a second in which the units were recorded, and the variable is known "
+            "and moves fast enough."
         )
     values = np.nan_to_num(behaviour.at(times, circles))
     blank = _grid(behaviour, values[:, usable], circles, places or PLACES[len(values)])
-    chosen = spikes.between(behaviour.start, behaviour.start + len(times) * _BIN_S - 1e-9)
+    # The edges come a little early, so that a spike right on one falls on the same side however it was rounded.
+    origin = behaviour.start - rounding_error(times)
+    chosen = spikes.between(origin, origin + len(times) * _BIN_S)
     units, unit = np.unique(spikes.unit[chosen], return_inverse=True)
     if not units.size:
         raise UserError("No spike lies in the training span.")
     spike_times = spikes.times[chosen]
-    spike_bin = np.minimum(((spike_times - behaviour.start) / _BIN_S).astype(int), len(times) - 1)
+    spike_bin = np.minimum(((spike_times - origin) / _BIN_S).astype(int), len(times) - 1)
 
     size, place = np.prod(blank.shape), blank.nearest(values)
     fold = np.where(usable, (np.cumsum(usable) - 1) * _STRETCHES // usable.sum() % _FOLDS, _FOLDS)
@@ -49,7 +59,10 @@ def fit(spikes: Spikes, behaviour: Behaviour, min_speed: float, places: int | No
     others = [blank.fitted(seconds.sum(axis=0) - seconds[n], counts.sum(axis=0) - counts[n]) for n in range(_FOLDS)]
 
     # Each fading time is tried on stretches that the curves were not fitted to.
-    moments = np.flatnonzero(usable)[:: max(usable.sum() // _MOST_MOMENTS, 1)]
+    # Just after a pause of the recording the traces are still empty, which would speak for too short a time.
+    settled = usable & spikes.all_recorded(times - _SETTLING_S)
+    moments = np.flatnonzero(settled if 2 * settled.sum() > usable.sum() else usable)
+    moments = moments[:: max(len(moments) // _MOST_MOMENTS, 1)]
     next_moment = np.searchsorted(times[moments], spike_times, "right")
     scores, widths = [], []
     for fading_s in FADING_TIMES_S:

@@ -33,10 +33,10 @@ def decode_in_spikes(job: Decoding) -> tuple[np.ndarray, dict[str, Any]]:
     wiring = table.decoding_table(values, *evidence, distance, circuit)
     dt = wiring.dt_ms / 1000
     job.progress("Building the network", 0, None)
-    engine = SpikesOnlyEngine(wiring, job.recording.watched, *_on_steps(job.unit, job.spike_times / dt))
     firsts = (random.uniform(keys, -1) * 2 * count).astype(int)
     copies = [copy_of(wiring, circuit, key, int(first)) for key, first in zip(keys, firsts, strict=True)]
-    readings = np.floor((times - times[0]) / dt + 1e-6)
+    engine = SpikesOnlyEngine(copies[0], job.recording.watched, *_on_steps(job.unit, job.spike_times / dt))
+    readings = np.floor(np.arange(len(times)) * READING_S / dt + 1e-6)
     states, troubles, found = np.empty((1, trials, len(times))), [], []
     for number, copy in enumerate(engine.each(lambda n: engine.run(copies[n], keys[n], readings[-1]), range(trials))):
         cells = np.append(firsts[number], copy.state_cells)

@@ -15,11 +15,12 @@ from spiking_ccon.jobs.learn.history import History
 from spiking_ccon.jobs.learn.log import LearnLog
 from spiking_ccon.jobs.runs import LearnRun
 from spiking_ccon.presets import CircuitLike
+from spiking_ccon.recordings.clock import SpikeClock
+from spiking_ccon.recordings.trials import Binning, TrialStream
 from spiking_ccon.records.activity import Activity, Recorder, Recording, Table, joined
 from spiking_ccon.spiking.ccon_network.engine import SpikingEngine
 from spiking_ccon.tables.reading import Reading
 from spiking_ccon.tables.rows import Stream
-from spiking_ccon.tables.trials import Binning, TrialStream
 
 _WINDOW_PROPOSALS = 15_000
 _MOST_WINDOW_ROWS = 25
@@ -34,9 +35,10 @@ def learn(
     resume: CCON | str | os.PathLike[str] | None = None,
     spikes: Any = None,
     spike_unit: str | None = None,
+    sample_rate: float | None = None,
     window: tuple[float, float] | None = None,
     bins: int | None = None,
-    recording: Recording = Recording(),  # noqa: B008 (frozen)
+    recording: Recording = Recording(),
     progress: Progress = default_progress,
     interrupted: Callable[[], bool] = lambda: False,
     **options: Any,
@@ -53,7 +55,7 @@ def learn(
     """
     reading = Reading.taken_from(options)
     model = _model(circuit, engine, seed, resume, options)
-    binning = Binning(spikes, spike_unit, window, bins)
+    binning = Binning(spikes, SpikeClock(spike_unit, sample_rate), window, bins)
     with model.lock:
         run = _learn(model, source, reading, binning, recording, progress, interrupted)
     if resume is not None:
@@ -106,8 +108,10 @@ def _learn(
         activity = model.backend.activity(recorder, before.state, model.learner.state)
         if isinstance(stream, TrialStream) and "input" in recording.populations:
             activity.spikes = {"input": _input_spikes(stream, skip, log, activity)} | activity.spikes
-    given = {"engine": model.engine, **vars(binning), "spikes": as_file(binning.spikes), **reading.as_options()}
-    given["window"] = binning.window and "{}:{}".format(*binning.window)
+    given = {"engine": model.engine, "spikes": as_file(binning.spikes), **binning.clock.as_options()}
+    if isinstance(stream, TrialStream) and binning.window is not None:
+        given["window"] = "{}:{}".format(*stream.window)
+    given |= {"bins": binning.bins, **reading.as_options()}
     command = repeat_command([source], before.circuit, before.seed, **given)
     run = LearnRun(
         source=stream.name,
@@ -133,8 +137,13 @@ def _learn(
 
 
 def _spike_words(binning: Binning) -> list[str]:
-    given = {"--spikes": binning.spikes, "--spike-unit": binning.spike_unit}
-    return [word for name, value in given.items() if value is not None for word in (name, str(value))]
+    given = {"spikes": binning.spikes, **binning.clock.as_options()}
+    return [
+        word
+        for name, value in given.items()
+        if value is not None
+        for word in ("--" + name.replace("_", "-"), str(value))
+    ]
 
 
 def _input_spikes(stream: TrialStream, skip: int, log: LearnLog, activity: Activity) -> Table:

@@ -10,16 +10,17 @@ from spiking_ccon._system.progress import Progress, default_progress
 from spiking_ccon.errors import UserError, checked_seed, whole_number
 from spiking_ccon.jobs.commands import as_file, repeat_command
 from spiking_ccon.jobs.runs import SampleRun
+from spiking_ccon.jobs.sample.checks import check_defined, rounding_doubts
 from spiking_ccon.jobs.sample.in_spikes import MAX_PROPOSALS, sample_in_spikes
 from spiking_ccon.jobs.sample.warm_up import WarmUp
 from spiking_ccon.presets import CircuitLike, sampler_circuit
+from spiking_ccon.recordings.clock import SpikeClock
+from spiking_ccon.recordings.single_train import spike_intervals
 from spiking_ccon.records.activity import Recorder, Recording, recorded_chains, segments
 from spiking_ccon.spiking.two_neuron.engine import Chains
 from spiking_ccon.spiking.two_neuron.setup import SamplerSetup
 from spiking_ccon.tables.reading import Reading
-from spiking_ccon.tables.spike_times import spike_intervals
 from spiking_ccon.targets.exact import exact_curves
-from spiking_ccon.targets.functions import describe
 from spiking_ccon.targets.resolve import resolve_target
 from spiking_ccon.targets.target import Target
 
@@ -44,7 +45,8 @@ def sample(
     integers: Iterable[str] | None = None,
     spikes: Any = None,
     spike_unit: str | None = None,
-    recording: Recording = Recording(),  # noqa: B008 (frozen)
+    sample_rate: float | None = None,
+    recording: Recording = Recording(),
     progress: Progress = default_progress,
     **options: Any,
 ) -> SampleRun:
@@ -63,13 +65,19 @@ def sample(
     chosen = sampler_circuit(circuit, **options)
     if chosen.step:
         raise UserError("`sample` finds its own step in the warm-up. Leave `step` at 0.")
+    clock = SpikeClock(spike_unit, sample_rate)
+    intervals, spike_notices = None, []
+    if spikes is not None:
+        # With data, the options for reading are meant for those.
+        intervals, spike_notices = spike_intervals(spikes, clock, reading if data is None else Reading())
+        spike_notices.append("The proposers replay recorded spikes.")
     setup = SamplerSetup(
         resolved,
         # The spikes-only circuit gets its range and its step from a short run of the guided one.
         sampler_circuit(warm_up=chosen.warm_up) if chosen.proposal == "wave" else chosen,
         checked_seed(seed),
         whole_number("chains", chains, 1, MAX_CHAINS),
-        None if spikes is None else spike_intervals(spikes, spike_unit),
+        intervals,
     )
     check_size(
         setup, whole_number("proposals", proposals, 1, MAX_PROPOSALS if chosen.proposal == "wave" else MAX_VALUES)
@@ -83,11 +91,7 @@ def sample(
     else:
         warm = _sample(setup, _WARM_UP_PROPOSALS, start or {}, Recording([]), progress)
         found = sample_in_spikes(warm, bool(resolved.integers), chosen, setup.seed, proposals, recording, progress)
-    notices = [
-        *resolved.notices,
-        *found.pop("notices"),
-        *["The proposers replay recorded spikes."] * (spikes is not None),
-    ]
+    notices = [*resolved.notices, *found.pop("notices"), *spike_notices]
     if "t" in resolved.variables and resolved.formula:
         notices.append(
             "t is a variable here, and is sampled like the others. For a target that changes in time, see `track`."
@@ -109,7 +113,7 @@ def sample(
             data=as_file(data),
             integer=integers,
             spikes=as_file(spikes),
-            spike_unit=spike_unit,
+            **clock.as_options(),
             **reading.as_options(),
         ),
         formula=resolved.formula,
@@ -148,7 +152,7 @@ def _sample(
         "accepted": int(running.counted("moves").sum()),
         "activity": recorder.activity(running.neurons(), running.setup.loop.dt, duration, replayed, running.units),
         "notices": warm_up.notices,
-        "doubts": warm_up.doubts,
+        "doubts": warm_up.doubts + rounding_doubts(setup, samples),
         "samples": by_name,
         "warm_up": warm_up.sweeps,
         "axes": running.axes,
@@ -162,17 +166,6 @@ def check_size(setup: SamplerSetup, samples: int) -> None:
         raise UserError(f"chains x samples x variables is {values:,}; the limit is {MAX_VALUES:,} (4 GB).")
     if setup.chains * setup.pairs > MAX_PAIRS:
         raise UserError(f"That is {setup.chains * setup.pairs:,} pairs of neurons; the limit is {MAX_PAIRS:,}.")
-
-
-def check_defined(chains: Chains) -> None:
-    if chains.fault is not None:
-        target = chains.setup.target
-        value = target.log_density(chains.fault[None])[0]
-        raise UserError(
-            f"The log density is {'undefined' if value < np.inf else value} at "
-            f"{describe(target.variables, chains.fault)}. If the target does not reach that far, give bounds "
-            f"(such as --bounds {target.variables[0]}=0:inf), or make it -inf there."
-        )
 
 
 def target_options(target: Target, start: Mapping[str, Any] | None, bounds: Mapping[str, Any] | None) -> dict[str, Any]:

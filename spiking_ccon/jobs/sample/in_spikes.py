@@ -36,7 +36,7 @@ def sample_in_spikes(
         wiring = table.sampling_table(places.values, np.log(places.shares), places.mean_distance, 0, circuit)
     firsts = np.abs(places.values - draws[:, -1:]).argmin(axis=1)
     copies = [copy_of(wiring, circuit, key, int(first)) for key, first in zip(keys, firsts, strict=True)]
-    engine = SpikesOnlyEngine(wiring, recording.watched)
+    engine = SpikesOnlyEngine(copies[0], recording.watched)
     cycle = LOOP_STEPS + places.mean_distance
     samples, troubles, found, moves = np.empty((len(draws), proposals)), [], [], 0
     for number, copy in enumerate(
@@ -72,5 +72,6 @@ def sample_in_spikes(
         "axes": np.array([[places.mean_distance * np.diff(places.values).mean()]]),
         "cumulative": np.column_stack([places.values, np.cumsum(places.shares)]),
         "places": places.values,
+        "places_distance": places.distance,
         "wiring": copies[0].as_dict(),
     }

@@ -1,7 +1,7 @@
 """Looks for modes that the chains have not found. All places are on the walk's scale.
 
 Ordinary code reads the density along rays from each known mode, out over several decades. Where it rises again,
-a scout chain starts and climbs. Two places are separate modes if the density dips between them.
+a scout chain starts and climbs. Two places are separate modes if the density dips on every path tried.
 """
 
 import itertools
@@ -21,6 +21,7 @@ _SCOUTS, _ROUNDS = 32, 3
 _AIMINGS, _AIMED_AT = 3, slice(4, 17, 2)  # the radii whose best rays are followed up
 _CHAINS_LOOKED_AT = 64
 _RISE, _DIP = 1.0, 3.0  # nats
+_BENDS, _CLIMBS, _MOST_BENT = 5, 12, 16  # how often a path is halved, steps towards a ridge, and variables
 _NEGLIGIBLE, _LIGHT = 12.0, 5.0  # nats below the heaviest mode's rough weight
 _BETWEEN = np.linspace(0, 1, 17)[1:-1, None]
 
@@ -32,9 +33,11 @@ class Mode(NamedTuple):
     log_weight: float  # roughly
 
 
-def find(chains: Chains, samples: np.ndarray, climb: Callable[[Chains], np.ndarray]) -> list[Mode]:
+def find(
+    chains: Chains, samples: np.ndarray, climb: Callable[[Chains], np.ndarray], negligible: float = _NEGLIGIBLE
+) -> list[Mode]:
     """Heaviest first. `samples` are the chains' latest, and `climb` runs scouts and returns theirs."""
-    known = _merged([], chains, samples[:, :_CHAINS_LOOKED_AT])
+    known = _merged([], chains, samples[:, :_CHAINS_LOOKED_AT], negligible)
     searched: list[Mode] = []
     for _ in range(_ROUNDS):
         fresh = [each for each in known[:MOST_MODES] if not any(each is other for other in searched)]
@@ -44,7 +47,7 @@ def find(chains: Chains, samples: np.ndarray, climb: Callable[[Chains], np.ndarr
         if not len(starts):
             break
         scouts = chains.others(starts)
-        known = _merged(known, scouts, climb(scouts))
+        known = _merged(known, scouts, climb(scouts), negligible)
     return known
 
 
@@ -111,11 +114,36 @@ def _seen_by(chains: Chains, samples: np.ndarray) -> list[Mode]:
 def _is_apart(chains: Chains, first: Mode, second: Mode) -> bool:
     if np.linalg.norm(_in_sds(chains, (first.place - second.place)[None])) < 3:
         return False
-    between = chains.setup.scaled.log_density(first.place + _BETWEEN * (second.place - first.place))
-    return bool(between.min() < min(first.peak, second.peak) - _DIP)
+    return not _has_path(chains, first.place, second.place, min(first.peak, second.peak) - _DIP, _BENDS)
 
 
-def _merged(known: list[Mode], chains: Chains, samples: np.ndarray) -> list[Mode]:
+def _has_path(chains: Chains, start: np.ndarray, end: np.ndarray, floor: float, bends: int) -> bool:
+    """Says whether the density stays above `floor` on the way. Where the line dips, it is bent, to follow a ridge."""
+    line = start + _BETWEEN * (end - start)
+    between = chains.setup.scaled.log_density(line)
+    if between.min() >= floor:
+        return True
+    if not bends or not 1 < len(start) <= _MOST_BENT:
+        return False
+    corner = _climbed_across(chains, line[between.argmin()], end - start, floor)
+    return corner is not None and all(_has_path(chains, each, corner, floor, bends - 1) for each in (start, end))
+
+
+def _climbed_across(chains: Chains, place: np.ndarray, way: np.ndarray, floor: float) -> np.ndarray | None:
+    """Climbs from `place` at right angles to `way`. It gives None if it does not get above `floor`."""
+    along = _in_sds(chains, way[None])[0]
+    across = (np.eye(len(way)) - np.outer(along, along) / (along @ along)) @ chains.axes / STEP_PER_SD
+    lengths = np.geomspace(0.05, 2 * np.linalg.norm(along), 16)
+    steps, height = (np.append(lengths, -lengths)[:, None, None] * across).reshape(-1, len(way)), -np.inf
+    for _ in range(_CLIMBS):
+        heights = chains.setup.scaled.log_density(place + steps)
+        if not heights.max() > height + 0.1:
+            break
+        place, height = place + steps[heights.argmax()], heights.max()
+    return place if height >= floor else None
+
+
+def _merged(known: list[Mode], chains: Chains, samples: np.ndarray, negligible: float) -> list[Mode]:
     modes = list(known)
     for mode in sorted(_seen_by(chains, samples), key=lambda each: -each.peak):
         same = [n for n, other in enumerate(modes) if not _is_apart(chains, mode, other)]
@@ -124,7 +152,7 @@ def _merged(known: list[Mode], chains: Chains, samples: np.ndarray) -> list[Mode
         elif mode.peak > modes[same[0]].peak + _DIP + chains.setup.size:  # the chain that saw it was still climbing
             modes[same[0]] = mode
     modes.sort(key=lambda each: -each.log_weight)
-    return [each for each in modes if each.log_weight > modes[0].log_weight - _NEGLIGIBLE]
+    return [each for each in modes if each.log_weight > modes[0].log_weight - negligible]
 
 
 def holds_all(mode: Mode, chains: Chains, samples: np.ndarray) -> bool:

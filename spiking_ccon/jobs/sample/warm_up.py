@@ -5,6 +5,7 @@ chains and turns the pairs' directions so that they whiten the target. Then it l
 """
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from spiking_ccon.errors import UserError
 from spiking_ccon.jobs.sample import modes
 from spiking_ccon.spiking.two_neuron.engine import Chains
 
+SomeChains = TypeVar("SomeChains", bound=Chains)
 _ACCEPTANCE = 0.46
 _FIRST_WINDOW = 150
 _UNADAPTED_PROPOSALS = 3000  # the blog's circuit needs several hundred to leave a start near zero
@@ -41,16 +43,21 @@ class WarmUp:
             centre, scale = np.array(setup.target.typical).T
             widths = np.abs(np.subtract(*setup.scaled.positions(np.array([centre + scale, centre]))))
             chains.axes = np.diag(np.where(np.isfinite(widths) & (widths > 0), widths, 1))
-        samples = self.adapt(chains)
-        found = modes.find(chains, samples, self._scout) if setup.circuit.feedback else []
-        if found and (len(found) > 1 or not modes.holds_all(found[0], chains, samples)):
-            chains = chains.others(modes.spread_over(found, setup.chains))
-            samples = self.adapt(chains)
+        chains, samples, found = self.explore(chains)
         if len(found) > 1:
-            return self._with_jumps(chains, found)
+            return self._with_jumps(chains, found) if setup.circuit.jumps else self._without_jumps(chains, found)
         if setup.size == 1:
             _reach_across_dips(chains, samples)
         return chains
+
+    def explore(self, chains: SomeChains, **finding: float) -> tuple[SomeChains, np.ndarray, list[modes.Mode]]:
+        """Tunes the steps and finds the modes. Returns chains that are spread over those, and their latest samples."""
+        samples = self.adapt(chains)
+        found = modes.find(chains, samples, self._scout, **finding) if chains.setup.circuit.feedback else []
+        if found and (len(found) > 1 or not modes.holds_all(found[0], chains, samples)):
+            chains = chains.others(modes.spread_over(found, chains.setup.chains))
+            samples = self.adapt(chains)
+        return chains, samples, found
 
     def _window(self, chains: Chains, length: float, rate: float, counted: bool = True) -> np.ndarray:
         setup = chains.setup
@@ -83,9 +90,9 @@ class WarmUp:
         _pool_gains(chains)
         return samples
 
-    def settle(self, chains: Chains) -> None:
-        """With the steps as they are."""
-        self._window(chains, _FIRST_WINDOW, 0)
+    def settle(self, chains: Chains) -> np.ndarray:
+        """Runs on with the steps as they are."""
+        return self._window(chains, _FIRST_WINDOW, 0)
 
     def _scout(self, scouts: Chains) -> np.ndarray:
         """Each climbs with gains of its own."""
@@ -99,6 +106,16 @@ class WarmUp:
         self.notices.append(
             f"The warm-up found {len(found)} modes, and added {len(jumps)} pair(s) of neurons to jump between them."
         )
+        return self.jumping(chains, jumps)
+
+    def _without_jumps(self, chains: Chains, found: list[modes.Mode]) -> Chains:
+        self.notices.append(
+            f"The warm-up found {len(found)} modes. With jumps = false, the chains must walk between them."
+        )
+        return chains
+
+    def jumping(self, chains: SomeChains, jumps: np.ndarray) -> SomeChains:
+        """Adds a pair of neurons for each of `jumps`, and runs until the modes have their weights."""
         jumping = chains.others(chains.positions, jumps=len(jumps))
         jumping.axes = np.concatenate([chains.axes, jumps])
         self._window(jumping, 2 * _FIRST_WINDOW, 0)

@@ -37,7 +37,10 @@ class SampleView(ChainsView):
             return {}
         counts, worth = event_counts(self.run), effective_samples(self.run) or np.nan
         sizes = {name: counts.pop(name) // self.chains for name in ("neurons", "synapses")}
-        return sizes | {"per_effective_sample": {name: count / worth for name, count in counts.items()}}
+        return sizes | {
+            "places_distance": self.run.places_distance,
+            "per_effective_sample": {name: count / worth for name, count in counts.items()},
+        }
 
     def lines(self) -> list[tuple[str, str]]:
         run, checked, samples = self.run, diagnose(self.run), next(iter(self.states.values())).shape[1]
@@ -48,9 +51,9 @@ class SampleView(ChainsView):
             found.append((printable(name)[:40], f"mean {with_error(each.mean, each.mcse)}, sd {each.sd:.4g}, {worth}"))
         found += [("", f"and {len(self.states) - MOST_LISTED} more variables")] * (len(self.states) > MOST_LISTED)
         if checked.distance is not None:
-            text = (
-                f"{checked.distance:.2g} from the exact distribution; sampling noise gives {checked.sampling_noise:.2g}"
-            )
+            text = f"{checked.distance:.2g} from the exact distribution{' over the places' if len(run.places) else ''}"
+            if min(each.ess for each in checked.variables.values()) > self.chains:
+                text += f"; sampling noise gives {checked.sampling_noise:.2g}"
             found.append(("Distance", text))
         if costs := self._costs():
             spikes, events = costs["per_effective_sample"].values()

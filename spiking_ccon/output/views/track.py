@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from spiking_ccon.errors import unknown
+from spiking_ccon.errors import shown_span, unknown
 from spiking_ccon.output.csv_files import DECODED_FILE, write_columns
 from spiking_ccon.output.panel import BLACK, VERMILION, Image, Panel, Series, colours
 from spiking_ccon.output.stretch import Stretch, has_spikes, whole_window
@@ -16,6 +16,10 @@ from spiking_ccon.records.results import DecodeRecord, TrackRecord
 
 _CLOUD_TIMES, _CLOUD_LEVELS = 900, 60
 _MOST_VARIABLES, _MOST_UNITS = 4, 100
+_DECODED = (
+    *("median_error", "median_errors", "median_error_at_all_speeds", "baseline_error", "baseline_errors"),
+    *("beats_baseline", "coverage", "train", "fading_s", "lesions"),
+)
 
 
 class TrackView(ChainsView):
@@ -30,14 +34,22 @@ class TrackView(ChainsView):
         run = self.run
         last = {name: {"mean": each[:, -1].mean(), "sd": each[:, -1].std()} for name, each in run.states.items()}
         found = {"trials": self.chains, "duration": float(run.activity.duration_s), "inputs": list(run.inputs)}
-        return found | {"variables": last, "step": np.diag(run.axes).tolist(), "lesions": run.lesions}
+        return found | {
+            "variables": last,
+            "step": np.diag(run.axes).tolist(),
+            "lesions": run.lesions,
+            "warnings": self.warnings(),
+        }
+
+    def warnings(self) -> list[str]:
+        return self.run.doubts
 
     def window_name(self, start: int, stop: int) -> str:
         return f"{start * READING_S:g} to {stop * READING_S:g} s into the run"
 
     def _trials(self) -> list[tuple[str, str]]:
         run, steps = self.run, ", ".join(f"{each:.3g}" for each in np.diag(self.run.axes)[:MOST_LISTED])
-        text = f"{self.chains:,}, from {run.times[0]:g} to {run.times[-1]:g} s, with a mean step of {steps}"
+        text = f"{self.chains:,}, from {shown_span(*run.times[[0, -1]])}, with a mean step of {steps}"
         return [("Trials", text)] + [("Lesions", listed(run.lesions))] * bool(run.lesions)
 
     def lines(self) -> list[tuple[str, str]]:
@@ -127,21 +139,40 @@ class DecodeView(TrackView):
     source_is, hears = "Source", "recorded spikes"
 
     def json(self) -> dict[str, Any]:
-        found = {name: getattr(self.run, name) for name in ("median_error", "coverage", "train", "fading_s", "lesions")}
+        found = {name: getattr(self.run, name) for name in _DECODED} | {"warnings": self.warnings()}
         found |= {"trials": self.chains, "units": len(self.run.units), "variables": list(self.states)}
         return found | {"step": np.diag(self.run.axes).tolist(), "scored_times": int(self.run.scored.sum())}
 
     def lines(self) -> list[tuple[str, str]]:
         run = self.run
-        fitted = f"{counted(len(run.units), 'unit')}, fitted from {run.train[0]:g} to {run.train[1]:g} s"
-        scored = f"{run.median_error:.4g} at the median, over the {run.scored.mean():.0%} of the time that is scored"
+        fitted = f"{counted(len(run.units), 'unit')}, fitted from {shown_span(*run.train)}"
         return [
             ("Decoded", listed(list(self.states))),
             ("Evidence", f"{fitted}; a spike fades in {run.fading_s:g} s"),
             *self._trials(),
-            ("Error", scored if run.scored.any() else "not known: no time outside the training span can be scored"),
-            *[("Coverage", f"{run.coverage:.1%} of the 90% intervals hold the true value")] * bool(run.scored.any()),
+            *self._scores(),
         ]
+
+    def _scores(self) -> list[tuple[str, str]]:
+        run = self.run
+        if not run.scored.any():
+            return [("Error", "not known: no time outside the training span can be scored")]
+        share = f"over the {run.scored.mean():.0%} of the decoded time that is scored"
+        found = [
+            ("Error", f"{run.median_error:.4g} at the median, {share}; a constant guess has {run.baseline_error:.4g}")
+        ]
+        if len(self.states) > 1:
+            for name, shown in zip(self.states, self.names, strict=True):
+                text = f"{run.median_errors[name]:.4g}; a constant guess has {run.baseline_errors[name]:.4g}"
+                found.append((f"Error of {shown}", text))
+        if run.median_error_at_all_speeds != run.median_error:
+            found.append(("At all speeds", f"{run.median_error_at_all_speeds:.4g} at the median"))
+        return [*found, ("Coverage", f"{run.coverage:.1%} of the 90% intervals hold the true value")]
+
+    def warnings(self) -> list[str]:
+        if not (failed := self.run.no_better_than_a_guess):
+            return self.run.doubts
+        return [*self.run.doubts, f"A constant guess of {listed(failed)} does about as well as the decoder, or better."]
 
     def write_tables(self, folder: Path) -> None:
         columns = {"time": self.run.times}

@@ -34,7 +34,7 @@ class ColumnsBlueprint(Blueprint):
 class SpikingColumns:
     """For one level. Its first call sets how many rows the network holds at a time."""
 
-    def __init__(self, circuit: ColumnsCircuit, seed: int, recording: Recording = Recording()) -> None:  # noqa: B008
+    def __init__(self, circuit: ColumnsCircuit, seed: int, recording: Recording = Recording()) -> None:
         self._circuit, self._seed, self._recording = circuit, seed, recording
         sizes = circuit.proposers, circuit.evaluators, circuit.evaluators
         self._loop = Loop(circuit, proposer_for(circuit), *sizes, longest_step=BUSIEST / circuit.output_hz)

@@ -1,5 +1,6 @@
 """Runs a wiring table: one process per copy of the circuit."""
 
+import dataclasses
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -30,7 +31,7 @@ class SpikesOnlyBlueprint(Blueprint):
 
 def blueprint_of(wiring: Wiring, spikes: int = 0, watched: Watched = ()) -> SpikesOnlyBlueprint:
     cells = [
-        (each.name, each.size, each.kind, each.membrane_steps, each.refractory_steps, each.current_steps)
+        (each.name, each.size, each.kind, each.shared_membrane_steps, each.refractory_steps, each.current_steps)
         for each in wiring.populations
     ]
     synapses = [(each.source, each.target, each.pattern, each.delay_steps, each.slow) for each in wiring.connections]
@@ -68,11 +69,12 @@ class SpikesOnlyEngine:
             }
         self._sizes = []
         for number, each in enumerate(wiring.connections):
-            weights = self._shared[f"{role_of(number, each)}.w"] = wiring.synapses(each)[1]
+            weights = wiring.synapses(dataclasses.replace(each, factors=None))[1]
+            self._shared[f"{role_of(number, each)}.w"] = weights
             self._sizes.append(len(weights))
 
     def values(self, wiring: Wiring, key: float) -> Values:
-        """Of one copy. Its table may differ from the first in its cells, but not in its connections."""
+        """Of one copy. Its table may differ from the first only by its faults."""
         values = dict(self._shared)
         for number, each in enumerate(wiring.populations):
             own: Values = {}
@@ -84,7 +86,13 @@ class SpikesOnlyEngine:
             elif each.kind == "lif":
                 own = {"theta": each.threshold, "v": FIRST_POTENTIAL * (np.arange(each.size) == each.first_to_fire)}
                 own |= {"rest": each.bias} if each.current_steps else {}
+                own |= {} if each.shared_membrane_steps else {"membrane_steps": each.membrane_steps}
             values |= {f"{each.name}.{name}": np.broadcast_to(value, each.size) for name, value in own.items()}
+        for number, connection in enumerate(wiring.connections):
+            if connection.factors is not None:
+                values[f"{role_of(number, connection)}.w"] = (
+                    values[f"{role_of(number, connection)}.w"] * connection.factors
+                )
         for number, connection in enumerate(wiring.connections) if wiring.release < 1 else ():
             values[f"{role_of(number, connection)}.site_key"] = random.subkey(
                 random.subkey(key, -1 - number), np.arange(self._sizes[number])

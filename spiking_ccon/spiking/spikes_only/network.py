@@ -39,8 +39,10 @@ class SpikesOnlyNetwork(Assembly):
     def _add_cells(self, cells: Population, blueprint: SpikesOnlyBlueprint) -> None:
         step = f"{self.wiring.dt_ms!r}*ms"
         drive = "rest + current" if cells.current_steps else "0"
-        model = f"# {cells.note}\ndv/dt = ({drive} - v)/({cells.membrane_steps!r}*{step}) : 1"
+        model = f"# {cells.note}\ndv/dt = ({drive} - v)/({cells.shared_membrane_steps or 'membrane_steps'}*{step}) : 1"
         model += " (unless refractory)" * bool(cells.refractory_steps) + "\ntheta : 1 (constant)\n"
+        if not cells.shared_membrane_steps:
+            model += "membrane_steps : 1 (constant)\n"
         if cells.current_steps:
             model += f"dcurrent/dt = -current/({cells.current_steps!r}*{step}) : 1\nrest : 1 (constant)\n"
         refractory = (cells.refractory_steps + 1) * self.clock.dt if cells.refractory_steps else False

@@ -189,13 +189,26 @@ def _noise_weights(circuit: SamplerCircuit) -> list[float]:
 
 
 def as_built(wiring: Wiring, circuit: SamplerCircuit, key: float) -> Wiring:
-    """One copy, with its own mismatch and dead cells."""
-    if not (circuit.mismatch or circuit.dead_fraction):
-        return wiring
-    populations = []
-    for number, each in enumerate(wiring.populations):
-        keys = random.subkey(random.subkey(key, number), np.arange(each.size))
-        threshold = each.threshold + circuit.mismatch * random.normal(keys, -4)
-        threshold = np.where(random.uniform(keys, -5) < circuit.dead_fraction, _DEAD, np.maximum(threshold, 0.01))
-        populations.append(dataclasses.replace(each, threshold=threshold.tolist()) if each.kind == "lif" else each)
-    return dataclasses.replace(wiring, populations=populations)
+    """Makes one copy, with its own mismatch and dead cells."""
+    populations, connections = list(wiring.populations), list(wiring.connections)
+    for number, cells in enumerate(populations):
+        if cells.kind != "lif":
+            continue
+        keys = random.subkey(random.subkey(key, number), np.arange(cells.size))
+        if circuit.mismatch or circuit.dead_fraction:
+            threshold = cells.threshold * _factors(keys, -4, circuit.mismatch)
+            is_dead = random.uniform(keys, -5) < circuit.dead_fraction
+            cells = dataclasses.replace(cells, threshold=np.where(is_dead, _DEAD, threshold).tolist())
+        if circuit.mismatch:
+            time_constants = cells.membrane_steps * _factors(keys, -6, circuit.mismatch)
+            cells = dataclasses.replace(cells, membrane_steps=time_constants.tolist())
+        populations[number] = cells
+    for number, each in enumerate(connections if circuit.weight_mismatch else ()):
+        keys = random.subkey(random.subkey(key, -1 - number), np.arange(len(wiring.synapses(each)[1])))
+        connections[number] = dataclasses.replace(each, factors=_factors(keys, -4, circuit.weight_mismatch).tolist())
+    return dataclasses.replace(wiring, populations=populations, connections=connections)
+
+
+def _factors(keys: np.ndarray, index: int, spread: float) -> np.ndarray:
+    """They are normal around 1, and stay positive, so that no threshold or weight changes its sign."""
+    return np.maximum(1 + spread * random.normal(keys, index), 0.01)

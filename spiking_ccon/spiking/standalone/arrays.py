@@ -51,7 +51,8 @@ class Arrays:
     def definitions(self) -> str:
         """What `harness.h` leaves to be generated."""
         cases = "\n".join(f"case {n}: return {port};" for n, (port, _, _) in enumerate(self._ports.values()))
-        released = "\n".join(f"delete[] brian::{name};" for name in self._fixed if name not in self._static)
+        allocated = {*self._fixed, *self._device.static_arrays} - set(self._device.dynamic_arrays.values())
+        released = "\n".join(f"delete[] brian::{name};" for name in sorted(allocated - set(self._static)))
         return (
             f"harness::Port harness::port(int64_t index) {{ switch (index) {{\n{cases}\n}} _exit(4); }}\n"
             f"void harness::release() {{\n{released}\n}}\n"

@@ -52,6 +52,9 @@ def generate(blueprint: Blueprint) -> tuple[str, dict[str, Any]]:
     device.insert_code("before_end", "harness::answer(); }")
     device.run_args_applied = True  # values come through the harness
     network.run(FOREVER, namespace={})
+    # Brian2 would allocate an array twice if it starts as zeros and is then filled, and a library would leak the first.
+    filled = {name for _, name, _ in device.arange_arrays} | set(device.static_arrays)
+    device.zero_arrays = [each for each in device.zero_arrays if each[1] not in filled]
     device.build(str(PROJECT), compile=False, run=False)
 
     arrays = Arrays(model)

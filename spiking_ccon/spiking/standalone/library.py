@@ -22,9 +22,9 @@ PointerMaker = Callable[[np.ndarray, Callable[[BaseException], None]], Any]
 
 
 class Library(Binary):
-    def __init__(self, blueprint: Blueprint, pointer: PointerMaker, arity: int) -> None:
+    def __init__(self, blueprint: Blueprint, pointer: PointerMaker, arity: int, is_native: bool) -> None:
         super().__init__(blueprint)
-        self._pointer, self._arity = pointer, arity
+        self._pointer, self._arity, self._is_native = pointer, arity, is_native
         self._stop = ctypes.c_int(0)
         self._answers: set[Future[Values]] = set()
 
@@ -34,7 +34,12 @@ class Library(Binary):
             answer.cancel()
 
     def run(self, values: Values, wanted: Mapping[str, int | None], record: bool) -> Values:
-        """In a thread of its own, which nobody need wait for if the function never returns."""
+        """A Python function runs in the caller's thread, with its context and its connections.
+
+        Ctrl-C cannot stop native code, so that gets a thread of its own, which nobody need wait for.
+        """
+        if not self._is_native:
+            return self._run(values, wanted, record)
         answer: Future[Values] = Future()
 
         def work() -> None:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from spiking_ccon._system.cores import usable_cores
+from spiking_ccon._system.cores import InThisThread, usable_cores
 from spiking_ccon.errors import UserError
 from spiking_ccon.records.activity import Table, joined
 from spiking_ccon.spiking.loop.running import Runner, abortable, gained
@@ -46,7 +46,7 @@ class Chains:
         self._values = setup.values(self._batch) | {"check_clock.dt": CHECK_STEPS * setup.loop.dt}
         self.state = self._runner.filled(setup.first_state(positions))
         self.axes = np.eye(setup.size)  # row k: the mean step of pair k, on the walk's scale
-        self.fault: np.ndarray | None = None  # a state at which the target was undefined
+        self.fault: np.ndarray | None = None  # A chain's state, and its proposal at which the target was undefined.
         self.block = min(room // self._batch - 7, _longest_block(setup))  # at a power of two, cache lines would clash
         self._origins = np.zeros(setup.chains)
         self._counted_from: Values = {}
@@ -104,7 +104,7 @@ class Chains:
             values |= dict(zip(("settings.grow", "settings.shrink"), gain_factors or (1, 1), strict=True))
         self.fault = None
         calls_python = isinstance(self.setup.density, Call) and not self.setup.target.density.is_native
-        workers = ThreadPoolExecutor(1 if calls_python else usable_cores())
+        workers = InThisThread() if calls_python else ThreadPoolExecutor(usable_cores())
         runs: list[Future] = []
         with abortable(workers, runs, self._runner):
             for start in range(0, samples.shape[2], self.block):
@@ -152,7 +152,7 @@ class Chains:
         if outcome.read["chains.undefined"].any():
             chain = int(outcome.read["chains.undefined"].argmax())
             step = outcome.read["chains.undefined_step"][chain] * self.axes[outcome.read["chains.axis"][chain]]
-            self.fault = self.setup.scaled.values(self.positions[[first + chain]] + step)[0]
+            self.fault = self.setup.scaled.values(self.positions[first + chain] + np.array([0 * step, step]))
         for name, table in outcome.tables.items():
             if name in self._runner.shared_populations:  # each batch has a copy
                 outcome.tables[name] = {
@@ -182,4 +182,5 @@ def _program(setup: SamplerSetup) -> Callable[[Any], Binary]:
         return standby.StandbyBinary
     from spiking_ccon.spiking.standalone.library import Library
 
-    return functools.partial(Library, pointer=setup.target.density.pointer, arity=setup.size)
+    density = setup.target.density
+    return functools.partial(Library, pointer=density.pointer, arity=setup.size, is_native=density.is_native)

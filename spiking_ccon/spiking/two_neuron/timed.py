@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from spiking_ccon.recordings.series import Series
 from spiking_ccon.records.activity import READING_S
 from spiking_ccon.spiking.standalone.blueprint import Values
 from spiking_ccon.spiking.two_neuron.engine import Chains
 from spiking_ccon.spiking.two_neuron.inputs import Timetable
 from spiking_ccon.spiking.two_neuron.setup import SamplerBlueprint, SamplerSetup
 from spiking_ccon.spiking.two_neuron.tape import TimedTape
-from spiking_ccon.tables.series import Series
 
 _TIMETABLE_STEPS = 2**16
 

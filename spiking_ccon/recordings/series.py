@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spiking_ccon.errors import UserError
+from spiking_ccon.errors import UserError, shown_time
+from spiking_ccon.recordings.clock import in_seconds
 from spiking_ccon.tables.numeric import SECONDS_PER, NumericTable, unit_in_name
 from spiking_ccon.tables.reading import Reading
 
@@ -43,14 +44,12 @@ class SeriesTable:
         self.names = [name for name in self._table.names if name != time and not name.startswith("column ")]
 
     def _pair(self, name: Any, given: Any) -> Series:
-        from spiking_ccon.tables.spikes import in_seconds
-
         try:
             times, values = ([0.0], [given]) if np.isscalar(given) else given
-            times, values = in_seconds(times, "s"), np.asarray(values, dtype=float)
+            times, values = in_seconds(times), np.asarray(values, dtype=float)
         except (TypeError, ValueError):
             times, values = np.zeros(0), np.zeros(0)
-        if not times.size or values.shape != times.shape:
+        if times.ndim != 1 or not times.size or values.shape != times.shape:
             raise UserError(f"{name!r} of the {self._role} must be a number, or (times, values) of equal length.")
         return Series(times, values)
 
@@ -67,6 +66,6 @@ class SeriesTable:
                 raise UserError(f"A time of the {self._role} is missing, or a value of {name!r} is infinite.")
             if (backwards := np.flatnonzero(np.diff(times) < 0)).size:
                 raise UserError(
-                    f"The times of the {self._role} go backwards after {times[backwards[0]]:g} s. Sort them."
+                    f"The times of the {self._role} go backwards after {shown_time(times[backwards[0]])} s. Sort them."
                 )
         return found
