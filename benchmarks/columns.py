@@ -13,7 +13,7 @@ from sklearn.decomposition import NMF, FastICA
 import spiking_ccon as sccon
 from spiking_ccon.compat.sklearn import CCONClassifier
 from spiking_ccon.experiments.workers import completed
-from spiking_ccon.tables.patterns import bar_pictures, bars_found, one_to_one
+from spiking_ccon.streams.patterns import bar_pictures, bars_found, one_to_one
 
 
 def patterns(count, inputs, generator):

@@ -15,9 +15,9 @@ from river import drift, ensemble, forest, naive_bayes, neighbors, preprocessing
 
 from spiking_ccon._system.cores import usable_cores
 from spiking_ccon.spiking.standalone import standby
-from spiking_ccon.tables.reading import Known, Reading
-from spiking_ccon.tables.rows import Rows
-from spiking_ccon.tables.sources import open_stream
+from spiking_ccon.streams.any_source import open_stream
+from spiking_ccon.streams.rows import Rows
+from spiking_ccon.tables.options import Known, Reading
 
 COMMAND = [sys.executable, "-m", "spiking_ccon"]
 PEERS = {

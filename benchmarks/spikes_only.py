@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 from common import cpu_time, header, main, row, seconds
+from comparisons.buesing import buesing_spikes
 
 import spiking_ccon as sccon
-from spiking_ccon.output.pynn_script import write_script
+from spiking_ccon.output.text.pynn_script import write_script
 from spiking_ccon.records.wiring import Wiring
-from spiking_ccon.spiking.buesing.engine import buesing_spikes
-from spiking_ccon.spiking.spikes_only.engine import SpikesOnlyEngine
+from spiking_ccon.spiking.wired.engine import SpikesOnlyEngine
 
 warnings.simplefilter("ignore", sccon.SamplingWarning)
 

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import spiking_ccon as sccon
-from spiking_ccon.tables.built_in import STREAMS
+from spiking_ccon.streams.built_in import STREAMS
 
 _LIF = "dv/dt = (1.05 - v)/(20*ms) + 0.1*xi/sqrt(20*ms) : 1"
 

@@ -11,7 +11,7 @@ import numpy as np
 from brian2 import Hz, ms
 
 from spiking_ccon.spiking.ccon_network import ccon_network
-from spiking_ccon.tables.built_in import STREAMS
+from spiking_ccon.streams.built_in import STREAMS
 
 stream, trials = [*sys.argv[1:2], "iris"][0], int([*sys.argv[2:3], 8][0])
 brian2.prefs.codegen.target, brian2.defaultclock.dt, trial = "numpy", 1 * ms, 100 * ms

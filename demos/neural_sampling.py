@@ -1,8 +1,7 @@
 """Buesing's neural sampling beside our pairs of neurons, on the same ten Boltzmann distributions."""
 
 import matplotlib.pyplot as plt
-
-from spiking_ccon.experiments.boltzmann import compare_on_boltzmann
+from comparisons.boltzmann import compare_on_boltzmann
 
 _, (by_time, by_spikes) = plt.subplots(1, 2, figsize=(8, 3.2), sharey=True, layout="constrained")
 for name, (seconds, spikes, divergence) in compare_on_boltzmann(distributions=10, seconds=300).items():

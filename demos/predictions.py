@@ -2,9 +2,9 @@
 
 import numpy as np
 import scipy.signal
+from comparisons.buesing import active, buesing_spikes
 
 import spiking_ccon as sccon
-from spiking_ccon.spiking.buesing.engine import active, buesing_spikes
 
 
 def describe(name, path):

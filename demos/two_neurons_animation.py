@@ -5,7 +5,7 @@ import numpy as np
 from matplotlib.animation import FuncAnimation, PillowWriter
 
 import spiking_ccon as sccon
-from spiking_ccon.output.panel import BLUE, VERMILION
+from spiking_ccon.output.figures.panel import BLUE, VERMILION
 
 SHOWN_S = 3
 

@@ -5,7 +5,7 @@ import runpy
 from pathlib import Path
 
 import spiking_ccon as sccon
-from spiking_ccon.output.figures import FIGURE_FILES, write_figures
+from spiking_ccon.output.files.pictures import FIGURE_FILES, write_figures
 
 DOCS = Path(__file__).absolute().parent
 

@@ -9,13 +9,13 @@ from spiking_ccon.config import CconCircuit, Circuit, ColumnsCircuit, SamplerCir
 from spiking_ccon.experiments import sweep_plan
 from spiking_ccon.jobs import sample as sampling
 from spiking_ccon.jobs.columns import stack
-from spiking_ccon.jobs.decode import fitting
 from spiking_ccon.model.ccon import learner
 from spiking_ccon.presets import allowed_values
 from spiking_ccon.recordings import single_train, spikes
 from spiking_ccon.records import activity
+from spiking_ccon.sampling.decoding import fitting
 from spiking_ccon.spiking.loop import pools as pool_setup
-from spiking_ccon.tables import rows
+from spiking_ccon.streams import rows
 from spiking_ccon.targets import expression
 from spiking_ccon.targets import target as targets
 

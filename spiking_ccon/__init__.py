@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from spiking_ccon.jobs.decode import decode
     from spiking_ccon.jobs.imh import IMH
     from spiking_ccon.jobs.learn import learn
-    from spiking_ccon.jobs.runs import load_run
     from spiking_ccon.jobs.sample import sample
     from spiking_ccon.jobs.track import track
     from spiking_ccon.neurons import NeuronModel
     from spiking_ccon.records.activity import Recording
+    from spiking_ccon.runs import load_run
 
 __all__ = [
     "CCON",
@@ -46,7 +46,7 @@ _HOMES = {
     "track": "jobs.track",
     "learn": "jobs.learn",
     "learn_columns": "jobs.columns",
-    "load_run": "jobs.runs",
+    "load_run": "runs",
     "sample": "jobs.sample",
 }
 

@@ -10,10 +10,10 @@ from typing import TypeVar
 from matplotlib.axes import Axes
 
 from spiking_ccon.errors import UserError
-from spiking_ccon.output import proposal_panels
-from spiking_ccon.output.drawing import draw, draw_diagram
-from spiking_ccon.output.panel import Panel
-from spiking_ccon.output.stretch import Stretch, recorded_windows, whole_window
+from spiking_ccon.output.figures import proposal_panels
+from spiking_ccon.output.figures.drawing import draw, draw_diagram
+from spiking_ccon.output.figures.panel import Panel
+from spiking_ccon.output.figures.stretch import Stretch, recorded_windows, whole_window
 from spiking_ccon.output.views import ColumnsView, DecodeView, LearnView, SampleView, TrackView, View, view_of
 from spiking_ccon.records.results import Record
 

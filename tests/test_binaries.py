@@ -11,7 +11,7 @@ from conftest import blobs, wait_for
 
 import spiking_ccon as sccon
 from spiking_ccon.errors import SimulationError
-from spiking_ccon.spiking.ccon_network import engine, halves
+from spiking_ccon.spiking.ccon import engine, halves
 from spiking_ccon.spiking.standalone import standby
 
 
@@ -35,7 +35,7 @@ def same(first, second):
 def test_the_rewrites_of_brian2s_code_still_apply(tmp_path):
     program = """
 from spiking_ccon.presets import ccon_circuit
-from spiking_ccon.spiking.ccon_network.setup import CconSetup
+from spiking_ccon.spiking.ccon.setup import CconSetup
 from spiking_ccon.spiking.standalone import generate
 print(generate.generate(CconSetup.holding(ccon_circuit("fast"), 0, 4, 2).blueprint)[0])
 """

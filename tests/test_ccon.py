@@ -12,7 +12,7 @@ from spiking_ccon.model.ccon import activation, constants
 from spiking_ccon.reference import ccon_engine
 from spiking_ccon.reference.ccon_engine import ReferenceEngine
 from spiking_ccon.reference.proposals import DECISION, script_from
-from spiking_ccon.tables.built_in import STREAMS
+from spiking_ccon.streams.built_in import STREAMS
 
 EVERYTHING = sccon.Recording([(0, None)])
 

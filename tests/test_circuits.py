@@ -8,13 +8,13 @@ import neo
 import numpy as np
 import pytest
 import scipy.stats
+from comparisons.boltzmann import compare_on_boltzmann
 from conftest import AM207, Z_LIMIT, blobs, worst_z
 
 import spiking_ccon as sccon
 from spiking_ccon import UserError
 from spiking_ccon.analysis.trains import trains
 from spiking_ccon.config import KINDS
-from spiking_ccon.experiments.boltzmann import compare_on_boltzmann
 from spiking_ccon.presets import as_toml, ccon_circuit, load_circuit, presets, sampler_circuit
 
 CIRCUITS = Path(__file__).parents[1] / "circuits"

@@ -5,7 +5,7 @@ import scipy.special
 import spiking_ccon as sccon
 from spiking_ccon import UserError
 from spiking_ccon.model.columns_rule import first_level
-from spiking_ccon.tables.patterns import BARS, bars_found, one_to_one
+from spiking_ccon.streams.patterns import BARS, bars_found, one_to_one
 
 
 def patterns(count, inputs, seed):

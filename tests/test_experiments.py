@@ -15,7 +15,7 @@ import spiking_ccon as sccon
 from spiking_ccon import UserError
 from spiking_ccon.experiments import paper, paper_report, paper_streams, sweep
 from spiking_ccon.experiments.sweep_plan import read_plan
-from spiking_ccon.output.folder import FILES
+from spiking_ccon.output.files.folder import FILES
 
 SWEEPS = sorted((Path(__file__).parents[1] / "circuits" / "sweeps").glob("*.toml"))
 

@@ -7,7 +7,7 @@ from conftest import Z_LIMIT, blobs
 
 import spiking_ccon as sccon
 from spiking_ccon.analysis.baselines import baselines
-from spiking_ccon.tables.built_in import STREAMS
+from spiking_ccon.streams.built_in import STREAMS
 
 NORMAL = np.random.default_rng(0).normal(size=(3000, 2))
 SIGN = NORMAL[:, 0] > 0

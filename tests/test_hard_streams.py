@@ -7,7 +7,7 @@ from river import forest
 
 import spiking_ccon as sccon
 from spiking_ccon.experiments.peers import prequential, rows_to_recover
-from spiking_ccon.tables.rows import Rows
+from spiking_ccon.streams.rows import Rows
 
 
 def learn(X, y, **options):

@@ -29,8 +29,8 @@ def learn(source, **options):
 
 
 def predict(model, path, **reading):
-    from spiking_ccon.tables.reading import Reading
-    from spiking_ccon.tables.sources import open_stream
+    from spiking_ccon.streams.any_source import open_stream
+    from spiking_ccon.tables.options import Reading
 
     stream = open_stream(path, Reading(**reading), model.known(), labelled=False)
     return np.concatenate(list(model.predictions(stream, pytest.fail)))

@@ -15,7 +15,7 @@ from conftest import Z_LIMIT, cli
 
 import spiking_ccon as sccon
 from spiking_ccon import SamplingWarning, UserError
-from spiking_ccon.output.text import with_error
+from spiking_ccon.output.text.wording import with_error
 
 
 def assert_mean(draws, exact):

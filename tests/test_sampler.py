@@ -266,8 +266,8 @@ def test_intervals_late_in_a_run_are_as_fine_as_at_the_start():
 
 def test_a_chain_past_two_to_the_31_steps_goes_on_as_before():
     from spiking_ccon.presets import sampler_circuit
-    from spiking_ccon.spiking.two_neuron.engine import Chains
-    from spiking_ccon.spiking.two_neuron.setup import SamplerSetup
+    from spiking_ccon.spiking.pairs.engine import Chains
+    from spiking_ccon.spiking.pairs.setup import SamplerSetup
     from spiking_ccon.targets.resolve import resolve_target
 
     setup, paths = SamplerSetup(resolve_target("normal"), sampler_circuit(), 0, 2), []

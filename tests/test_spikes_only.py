@@ -14,12 +14,12 @@ from conftest import Z_LIMIT, cli
 
 import spiking_ccon as sccon
 from spiking_ccon import SamplingWarning
-from spiking_ccon.output.pynn_script import write_script
+from spiking_ccon.output.text.pynn_script import write_script
 from spiking_ccon.presets import sampler_circuit
 from spiking_ccon.records.wiring import Wiring
-from spiking_ccon.spiking.spikes_only import table
-from spiking_ccon.spiking.spikes_only.engine import blueprint_of
-from spiking_ccon.spiking.spikes_only.network import SpikesOnlyNetwork
+from spiking_ccon.sampling.wired import clocked_table
+from spiking_ccon.spiking.wired.engine import blueprint_of
+from spiking_ccon.spiking.wired.network import SpikesOnlyNetwork
 
 TARGETS = {
     "normal": stats.norm().cdf,
@@ -51,7 +51,9 @@ def test_it_is_exact_and_no_neuron_is_fast(target):
 
 def test_with_the_evaluators_weights_shuffled_it_is_not(monkeypatch):
     monkeypatch.setattr(
-        table, "_on_levels", lambda weights, bits: np.tile(np.random.default_rng(0).permutation(weights[:48]), 2)
+        clocked_table,
+        "_on_levels",
+        lambda weights, bits: np.tile(np.random.default_rng(0).permutation(weights[:48]), 2),
     )
     run = sampled()
     assert worst_z(run.draws["x"], run.places, TARGETS["normal"]) > Z_LIMIT
@@ -157,7 +159,7 @@ def test_each_place_has_its_own_mass_and_the_run_states_what_the_places_cost():
 def test_mismatch_is_relative_for_thresholds_time_constants_and_weights():
     plain = Wiring.from_dict(sampled(proposals=50).wiring)
     circuit = sampler_circuit("spikes-only", mismatch=0.02, weight_mismatch=0.1)
-    copies = [table.as_built(plain, circuit, key) for key in range(300)]
+    copies = [clocked_table.as_built(plain, circuit, key) for key in range(300)]
     for name, spread in (("threshold", 0.02), ("membrane_steps", 0.02)):
         own = [getattr(each.population("evaluator"), name)[0] for each in copies]
         assert stats.kstest(np.divide(own, getattr(plain.population("evaluator"), name)), "norm", (1, spread))[1] > 1e-5

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 import spiking_ccon as sccon
 from spiking_ccon import UserError
-from spiking_ccon.tables.reading import Known, Reading
-from spiking_ccon.tables.sources import open_stream
+from spiking_ccon.streams.any_source import open_stream
+from spiking_ccon.tables.options import Known, Reading
 
 VALUES = np.round(np.random.default_rng(0).normal(size=(30, 3)) * [1, 50, 2000], 2)
 LABELS = ["red", "white", "rosé"] * 10

@@ -82,8 +82,8 @@ def test_nothing_later_than_a_moment_affects_it(decoded):
 
 def test_with_the_traces_held_still_the_states_match_the_exact_posterior():
     from spiking_ccon.presets import sampler_circuit
-    from spiking_ccon.spiking.two_neuron.evidence import EvidenceChains, Traces
-    from spiking_ccon.spiking.two_neuron.setup import SamplerSetup
+    from spiking_ccon.spiking.pairs.evidence import EvidenceChains, Traces
+    from spiking_ccon.spiking.pairs.setup import SamplerSetup
     from spiking_ccon.targets.target import Target
     from spiking_ccon.targets.tuning import Tuning
 

@@ -12,7 +12,7 @@ from conftest import cli, write_nwb
 import spiking_ccon as sccon
 from spiking_ccon import UserError, plots
 from spiking_ccon.recordings.trials import Binning, trial_stream
-from spiking_ccon.tables.reading import Known, Reading
+from spiking_ccon.tables.options import Known, Reading
 
 _generator = np.random.default_rng(0)
 STIMULI = _generator.integers(3, size=90)

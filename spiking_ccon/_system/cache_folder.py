@@ -1,5 +1,6 @@
 """Where compiled code is kept."""
 
+import functools
 import hashlib
 import os
 import sys
@@ -41,7 +42,9 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
+@functools.cache
 def source_digest(*parts: str) -> str:
-    """Of the code in these parts of the package."""
-    paths = sorted(path for part in parts for path in (_PACKAGE / part).rglob("*") if path.suffix in (".py", ".h"))
-    return digest("".join(path.read_text(encoding="utf-8") for path in paths))
+    """Digests the code in these folders and files of the package."""
+    paths = [path for part in parts for path in (_PACKAGE / part, *(_PACKAGE / part).rglob("*"))]
+    code = sorted(path for path in paths if path.suffix in (".py", ".h", ".cpp"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in code)).hexdigest()[:32]

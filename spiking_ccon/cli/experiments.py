@@ -46,7 +46,7 @@ def paper(
     """Rerun the CCON paper's evaluation."""
     from spiking_ccon.experiments import paper_report
     from spiking_ccon.experiments.paper import run_paper
-    from spiking_ccon.output.folder import check_job_folder
+    from spiking_ccon.output.files.folder import check_job_folder
 
     if out is not None:
         check_job_folder(out, overwrite, "paper")

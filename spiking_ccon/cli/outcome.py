@@ -22,14 +22,14 @@ def run_job(job: Callable[..., Any], given: Mapping[str, Any], *arguments: Any, 
 
 
 def check_out(out: Path | None, overwrite: bool) -> None:
-    from spiking_ccon.output.folder import check_job_folder
+    from spiking_ccon.output.files.folder import check_job_folder
 
     if out is not None:
         check_job_folder(out, overwrite)
 
 
 def save(run: Any, out: Path | None, overwrite: bool, progress: Progress, continued: bool = False) -> None:
-    from spiking_ccon.output.folder import write_folder
+    from spiking_ccon.output.files.folder import write_folder
 
     if out is not None:
         progress("Saving and drawing", 0, None)

@@ -28,10 +28,10 @@ def predict(
     """Print class probabilities as CSV, from the model saved in DIR."""
     reading = options.reading(locals())
     from spiking_ccon.jobs.classifier import CCON
-    from spiking_ccon.output.csv_files import write_probabilities
+    from spiking_ccon.output.text.csv_files import write_probabilities
     from spiking_ccon.recordings.clock import SpikeClock
     from spiking_ccon.recordings.trials import Binning
-    from spiking_ccon.tables.reading import Reading
+    from spiking_ccon.tables.options import Reading
 
     model = CCON.load(folder, engine)
     if unfinished := model.notes.get("unfinished"):
@@ -47,8 +47,8 @@ def predict(
 def report(folder: options.Folder) -> None:
     """Draw the figures and report.html again."""
     from spiking_ccon._system.files import staged_folder
-    from spiking_ccon.jobs.runs import load_run
-    from spiking_ccon.output.folder import write_pictures
+    from spiking_ccon.output.files.folder import write_pictures
+    from spiking_ccon.runs import load_run
 
     run = load_run(folder)
     folder = folder if folder.is_dir() else folder.parent
@@ -63,10 +63,10 @@ def export(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write what a run recorded as an NWB file, or a spikes-only circuit as a PyNN script."""
-    from spiking_ccon.jobs.runs import load_run
-    from spiking_ccon.output.folder import check_folder
-    from spiking_ccon.output.nwb import write_nwb
-    from spiking_ccon.output.pynn_script import write_script
+    from spiking_ccon.output.files.folder import check_folder
+    from spiking_ccon.output.files.nwb import write_nwb
+    from spiking_ccon.output.text.pynn_script import write_script
+    from spiking_ccon.runs import load_run
 
     if not (write := {".nwb": write_nwb, ".py": write_script}.get(file.suffix.lower())):
         raise UserError(f"The file's name must end in .nwb or .py: {file}.")
@@ -79,8 +79,8 @@ def plausibility(folder: options.Folder, as_json: options.Json = False) -> None:
     """Compare a run's spikes with real neurons'."""
     import dataclasses
 
-    from spiking_ccon.jobs.runs import load_run
-    from spiking_ccon.output.plausibility_text import closing_line, plausibility_tables
+    from spiking_ccon.output.text.verdict import closing_line, plausibility_tables
+    from spiking_ccon.runs import load_run
 
     result = load_run(folder).plausibility()
     if as_json:

@@ -23,7 +23,7 @@ def tell(message: str) -> None:
 def print_json(result: Any) -> None:
     import json
 
-    from spiking_ccon.output.text import finite_or_none
+    from spiking_ccon.output.text.wording import finite_or_none
 
     print(json.dumps(finite_or_none(result)))
 

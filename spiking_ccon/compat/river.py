@@ -10,9 +10,10 @@ import numpy as np
 from spiking_ccon.errors import UserError, missing_extra
 from spiking_ccon.jobs.classifier import CCON
 from spiking_ccon.model.ccon.bookkeeping import Bookkeeper, book
+from spiking_ccon.streams.inputs import new_inputs
+from spiking_ccon.streams.rows import Rows
 from spiking_ccon.tables.cells import Unreadable, typed_cell
-from spiking_ccon.tables.inputs import new_inputs
-from spiking_ccon.tables.rows import MAX_MAGNITUDE, Rows
+from spiking_ccon.tables.limits import MAX_MAGNITUDE
 
 try:
     from river import base

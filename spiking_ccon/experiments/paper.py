@@ -20,8 +20,8 @@ from spiking_ccon.model.ccon.scaling import range_scaling
 from spiking_ccon.model.ccon.state import WEIGHT
 from spiking_ccon.records.results import predicted_classes
 from spiking_ccon.reference.particle_filter import RESAMPLING, ParticleFilter
-from spiking_ccon.tables.rows import Rows
-from spiking_ccon.tables.sources import array_stream
+from spiking_ccon.streams.any_source import array_stream
+from spiking_ccon.streams.rows import Rows
 
 IMH: dict[str, dict[str, Any]] = {
     f"IMH, {hidden} hidden, {rows} per class": {"hidden": hidden, "rows_per_class": rows}

@@ -10,13 +10,13 @@ import scipy.stats
 
 from spiking_ccon.experiments.paper import DEFAULT, FILTERS, IMH, LITERAL, PRESET, PaperResults
 from spiking_ccon.experiments.paper_streams import DRIFTING, NAMES
-from spiking_ccon.output.csv_files import write_table
-from spiking_ccon.output.figures import save_panels
-from spiking_ccon.output.folder import replacing
-from spiking_ccon.output.panel import COLOURS, Panel, Series, Span
-from spiking_ccon.output.text import finite_or_none, printable
+from spiking_ccon.output.figures.panel import COLOURS, Panel, Series, Span
+from spiking_ccon.output.files.folder import replacing
+from spiking_ccon.output.files.pictures import save_panels
+from spiking_ccon.output.text.csv_files import write_table
+from spiking_ccon.output.text.wording import finite_or_none, printable
 from spiking_ccon.records.results import PREQUENTIAL_WINDOW, running_mean
-from spiking_ccon.tables.built_in import DRIFT_EVERY
+from spiking_ccon.streams.built_in import DRIFT_EVERY
 
 _SUBSTITUTE = "River has no accuracy-weighted ensemble, so ADWIN bagging of each base classifier stands in for it."
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from spiking_ccon._system.cache_folder import cache_folder
 from spiking_ccon.errors import UserError
-from spiking_ccon.tables.built_in import STREAMS, Data, shuffled
-from spiking_ccon.tables.reading import Known, Reading
-from spiking_ccon.tables.rows import Rows
-from spiking_ccon.tables.sources import open_stream
+from spiking_ccon.streams.any_source import open_stream
+from spiking_ccon.streams.built_in import STREAMS, Data, shuffled
+from spiking_ccon.streams.rows import Rows
+from spiking_ccon.tables.options import Known, Reading
 
 NAMES = ("sea", "circles", "waveform", "iris", "wine", "vehicle", "balance", "liver", "vertebral", "diabetes")
 DRIFTING = ("circles", "sea")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spiking_ccon.errors import missing_extra
-from spiking_ccon.tables.rows import Rows
+from spiking_ccon.streams.rows import Rows
 
 
 def paper_peers() -> dict[str, Callable[[int], Any]]:

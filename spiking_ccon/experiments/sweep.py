@@ -12,11 +12,11 @@ from spiking_ccon._system.progress import Progress, silent
 from spiking_ccon.errors import SimulationError, UserError
 from spiking_ccon.experiments.sweep_plan import Point, measure, read_plan
 from spiking_ccon.experiments.workers import completed
-from spiking_ccon.output.csv_files import write_table
-from spiking_ccon.output.figures import save_panels
-from spiking_ccon.output.folder import check_job_folder, replacing
-from spiking_ccon.output.panel import COLOURS, Panel, Series
-from spiking_ccon.output.text import printable, short
+from spiking_ccon.output.figures.panel import COLOURS, Panel, Series
+from spiking_ccon.output.files.folder import check_job_folder, replacing
+from spiking_ccon.output.files.pictures import save_panels
+from spiking_ccon.output.text.csv_files import write_table
+from spiking_ccon.output.text.wording import printable, short
 
 _PLOTTED = {
     "bias": ("Bias (dashed: sampling noise; crosses: not converged)", "Kolmogorov-Smirnov distance"),

@@ -20,10 +20,10 @@ from spiking_ccon.presets import CircuitLike, ccon_circuit
 from spiking_ccon.recordings.clock import SpikeClock
 from spiking_ccon.recordings.trials import Binning, TrialStream, trial_stream
 from spiking_ccon.records.activity import segments
-from spiking_ccon.tables.inputs import Input, categories_of, input_name, unseen_categories
-from spiking_ccon.tables.reading import Known, Reading
-from spiking_ccon.tables.rows import Rows, Stream
-from spiking_ccon.tables.sources import array_stream, open_stream
+from spiking_ccon.streams.any_source import array_stream, open_stream
+from spiking_ccon.streams.inputs import Input, categories_of, input_name, unseen_categories
+from spiking_ccon.streams.rows import Rows, Stream
+from spiking_ccon.tables.options import Known, Reading
 
 
 class CCON:
@@ -49,7 +49,7 @@ class CCON:
             from spiking_ccon.reference.ccon_engine import ReferenceEngine
 
             return ReferenceEngine(self.learner.circuit, self.learner.seed)
-        from spiking_ccon.spiking.ccon_network.engine import SpikingEngine
+        from spiking_ccon.spiking.ccon.engine import SpikingEngine
 
         return SpikingEngine(self.learner.circuit, self.learner.seed)
 

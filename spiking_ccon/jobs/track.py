@@ -11,17 +11,17 @@ from spiking_ccon._system.progress import Progress, default_progress
 from spiking_ccon.config import SamplerCircuit
 from spiking_ccon.errors import UserError, checked_seed, shown_span, whole_number
 from spiking_ccon.jobs.commands import as_file, repeat_command
-from spiking_ccon.jobs.lesions import Lesion, read_lesions
-from spiking_ccon.jobs.runs import TrackRun
 from spiking_ccon.jobs.sample import MAX_CHAINS, check_size, target_options
-from spiking_ccon.jobs.sample.checks import check_defined
-from spiking_ccon.jobs.sample.following import doubts_about, prepare_trials
 from spiking_ccon.presets import CircuitLike, sampler_circuit
 from spiking_ccon.recordings.series import Series, SeriesTable
 from spiking_ccon.records.activity import READING_S, WINDOW_READINGS, Recorder, Recording, recorded_chains, segments
-from spiking_ccon.spiking.two_neuron.setup import SamplerSetup
-from spiking_ccon.spiking.two_neuron.timed import TimedChains
-from spiking_ccon.tables.reading import Reading
+from spiking_ccon.runs import TrackRun
+from spiking_ccon.sampling.lesions import Lesion, read_lesions
+from spiking_ccon.sampling.pairs.checks import check_defined
+from spiking_ccon.sampling.pairs.following import doubts_about, prepare_trials
+from spiking_ccon.spiking.pairs.setup import SamplerSetup
+from spiking_ccon.spiking.pairs.timed import TimedChains
+from spiking_ccon.tables.options import Reading
 from spiking_ccon.targets.resolve import resolve_target
 
 _FINE_STEP_S = 0.001

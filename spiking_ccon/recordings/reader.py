@@ -16,7 +16,7 @@ from spiking_ccon.recordings.spike_trains import spikes_of_trains, train_names
 from spiking_ccon.recordings.spikes import Spikes
 from spiking_ccon.tables import objects
 from spiking_ccon.tables.numeric import NumericTable
-from spiking_ccon.tables.reading import Reading
+from spiking_ccon.tables.options import Reading
 
 _NAME = "the spikes"
 

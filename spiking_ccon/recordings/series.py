@@ -8,7 +8,7 @@ import numpy as np
 from spiking_ccon.errors import UserError, shown_time
 from spiking_ccon.recordings.clock import in_seconds
 from spiking_ccon.tables.numeric import SECONDS_PER, NumericTable, unit_in_name
-from spiking_ccon.tables.reading import Reading
+from spiking_ccon.tables.options import Reading
 
 MAX_VALUES = 100_000_000
 

@@ -13,8 +13,8 @@ from spiking_ccon.errors import UserError
 from spiking_ccon.recordings.clock import UNIT_HINT, SpikeClock
 from spiking_ccon.recordings.nwb_files import is_nwb
 from spiking_ccon.recordings.reader import read_spikes
-from spiking_ccon.tables.readers import TableFile
-from spiking_ccon.tables.reading import Reading
+from spiking_ccon.tables.options import Reading
+from spiking_ccon.tables.table_file import TableFile
 
 FEWEST_SPIKES, MOST_SPIKES = 20, 5_000_000
 

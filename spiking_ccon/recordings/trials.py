@@ -1,5 +1,6 @@
 """Recorded trials as a stream: a row is each unit's spikes within a window of the trial's start."""
 
+import dataclasses
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,9 +14,12 @@ from spiking_ccon.recordings.nwb_files import is_nwb, nwb_trials
 from spiking_ccon.recordings.reader import read_spikes
 from spiking_ccon.recordings.segments import segments_in, spikes_and_trials
 from spiking_ccon.recordings.spikes import Spikes
+from spiking_ccon.streams.from_table import table_stream
+from spiking_ccon.streams.rows import Rows, Stream
+from spiking_ccon.tables import naming
+from spiking_ccon.tables.limits import MAX_INPUTS
 from spiking_ccon.tables.numeric import SECONDS_PER, NumericTable, unit_in_name
-from spiking_ccon.tables.reading import Known, Reading
-from spiking_ccon.tables.rows import MAX_INPUTS, Rows, Stream
+from spiking_ccon.tables.options import Known, Reading
 
 _CHUNK_CELLS = 1_000_000
 _MOST_TRIALS = 10**8
@@ -76,7 +80,7 @@ def trial_stream(
     _check_clock(spikes, starts, window)
     notices = spikes.notices + trials.notices
 
-    labels = trials.labelled(start, [start, stop] if stop else [start], reading, known) if labelled else None
+    labels = _labels(trials, start, [start, stop] if stop else [start], reading, known) if labelled else None
     every_label = [each for rows in labels.chunks() for each in rows.labels] if labels else [None] * len(starts)
     recorded = spikes.recorded(starts + window[0], starts + window[1])
     units = np.ones(len(spikes.units), dtype=bool)
@@ -122,6 +126,20 @@ def trial_stream(
         window=window,
         bins=bins,
     )
+
+
+def _labels(trials: NumericTable, start: str, times: list[str], reading: Reading, known: Known) -> Stream:
+    """Reads the label column, which is none of the `times`."""
+    others = [name for name in trials.names if name not in times and not name.startswith("column ")]
+    if not others:
+        raise UserError(f"{trials.name} has no column for the label.")
+    target = trials.named(reading.target or (known.label_column if known.label_column in others else others[-1]))
+    source = trials.source_of([start, target])
+    unused = [name for name in naming.column_names(source, Known()) if name not in (start, target)]
+    chosen = dataclasses.replace(reading, target=target, drop=unused, keep=[start])
+    stream = table_stream(source, chosen, Known(classes=known.classes), labelled=True)
+    stream.check_labels_repeat()
+    return stream
 
 
 def _bin_name(number: int, bins: int) -> str:

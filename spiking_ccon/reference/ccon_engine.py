@@ -11,7 +11,7 @@ from spiking_ccon._system.cores import usable_cores
 from spiking_ccon.config import CconCircuit, Circuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.model.ccon.engine import Block, BlockRecord
-from spiking_ccon.model.ccon.rules import rule_of
+from spiking_ccon.model.ccon.rule_choice import rule_of
 from spiking_ccon.model.ccon.state import State
 from spiking_ccon.model.random import Purpose, root_key
 from spiking_ccon.reference import proposals

@@ -5,14 +5,14 @@ import numpy as np
 
 from spiking_ccon.config import CconCircuit, Circuit, ColumnsCircuit, SamplerCircuit
 from spiking_ccon.model.columns_rule import first_level
+from spiking_ccon.sampling.wired.clocked_table import sampling_table
 from spiking_ccon.spiking.ccon_network import ccon_network
 from spiking_ccon.spiking.columns.engine import SpikingColumns
 from spiking_ccon.spiking.columns.network import ColumnsNetwork
 from spiking_ccon.spiking.loop.listing import listing
-from spiking_ccon.spiking.spikes_only.engine import blueprint_of
-from spiking_ccon.spiking.spikes_only.network import SpikesOnlyNetwork
-from spiking_ccon.spiking.spikes_only.table import sampling_table
 from spiking_ccon.spiking.two_neuron import two_neuron_circuit
+from spiking_ccon.spiking.wired.engine import blueprint_of
+from spiking_ccon.spiking.wired.network import SpikesOnlyNetwork
 
 
 def equations_of(circuit: Circuit) -> str:

@@ -1,1 +1,1 @@
-"""Tables and streams, from files and from Python objects."""
+"""Bytes and Python's containers as typed columns."""

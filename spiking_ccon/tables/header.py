@@ -8,8 +8,8 @@ import numpy as np
 
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables import cells
-from spiking_ccon.tables.readers import TableFile
-from spiking_ccon.tables.rows import MAX_INPUTS
+from spiking_ccon.tables.limits import MAX_INPUTS
+from spiking_ccon.tables.table_file import TableFile
 
 _LINES_LOOKED_AT = 300
 _CELLS_LOOKED_AT = 100_000

@@ -3,9 +3,8 @@
 import re
 
 from spiking_ccon.errors import UserError, unknown
-from spiking_ccon.tables.labels import TARGET_HINT
-from spiking_ccon.tables.reading import Known, Reading
-from spiking_ccon.tables.source import Source
+from spiking_ccon.tables.chunks import Source
+from spiking_ccon.tables.options import Known
 
 _BY_PLACE = re.compile(r"x[1-9][0-9]*")
 
@@ -68,30 +67,3 @@ def find(name: str, names: list[str]) -> int:
             if spelled.count(form) == 1:
                 return spelled.index(form)
     raise unknown("column", name, names)
-
-
-def label_column(source: Source, names: list[str], reading: Reading, known: Known, dropped: set[int]) -> int:
-    if reading.target is not None:
-        target = find(reading.target, names)
-        if target in dropped:
-            raise UserError(f"Column {names[target]!r} cannot be both the label and dropped.")
-        return target
-    if known.label_column in names and known.label_column not in known.is_text:
-        return names.index(known.label_column)
-    first, _ = next(source.chunks(), ([[""]] * source.width, None))
-    for n in reversed(range(source.width)):
-        filled = sum(1 for cell in first[n] if str(cell).strip())
-        # Remarks beside a table, and a separator at the end of each line, make columns with no name and little in them.
-        if n in dropped or not ((source.headings and source.headings[n]) or 2 * filled > len(first[n])):
-            if filled and source.headings is None and n not in dropped:
-                return n
-            continue
-        if names[n] in known.is_text:
-            raise UserError(f"The label column {known.label_column!r} is missing. Name the new one with --target.")
-        if filled < 3 < len(first[n]) / 3 and len(first[n]) == sum(len(each[0]) for each, _ in source.chunks()):
-            raise UserError(
-                f"The last column, {names[n]!r}, has a label in {filled} row(s), and may be a remark. {TARGET_HINT} "
-                "`predict` takes rows without labels."
-            )
-        return n
-    raise UserError(f"{source.name} has no rows, or no column left for the label.")

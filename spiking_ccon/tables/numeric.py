@@ -1,7 +1,6 @@
 """Chosen columns of any table, whole and as numbers: a target's data, a stimulus, behaviour, spikes, trials."""
 
 import contextlib
-import dataclasses
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -10,14 +9,12 @@ import numpy as np
 
 from spiking_ccon.errors import UserError, unknown
 from spiking_ccon.tables import naming, objects
-from spiking_ccon.tables.column_readers import Reader, column_readers
-from spiking_ccon.tables.reading import Known, Reading
-from spiking_ccon.tables.rows import Stream
-from spiking_ccon.tables.source import Source
-from spiking_ccon.tables.sources import table_source
+from spiking_ccon.tables.chunks import Source
+from spiking_ccon.tables.conversion import Reader, column_readers
+from spiking_ccon.tables.opening import table_source
+from spiking_ccon.tables.options import Known, Reading
 from spiking_ccon.tables.summaries import SummaryRows
 from spiking_ccon.tables.survey import ColumnSurvey
-from spiking_ccon.tables.table import table_stream
 
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 _TIME_UNIT = r"\s*[(\[_ /](s|secs?|seconds|ms|us|µs)[)\]]?"
@@ -65,22 +62,11 @@ class NumericTable:
         except UserError:
             raise unknown(f"column of the {self._role}", name, self.names) from None
 
-    def _source_of(self, names: Sequence[str]) -> Source:
+    def source_of(self, names: Sequence[str]) -> Source:
+        """Gives a table with at least these columns."""
         return self._source or self._opened(
             {key: each for key, each in objects.named_columns(self._table) or () if key in names}
         )
-
-    def labelled(self, start: str, times: Sequence[str], reading: Reading, known: Known) -> Stream:
-        """The labels of a table whose columns `times` cannot be the label."""
-        others = [name for name in self.names if name not in times and not name.startswith("column ")]
-        if not others:
-            raise UserError(f"{self.name} has no column for the label.")
-        target = self.named(reading.target or (known.label_column if known.label_column in others else others[-1]))
-        unused = [name for name in self.names if name not in (start, target)] if self._source else []
-        chosen = dataclasses.replace(reading, target=target, drop=unused, keep=[start])
-        stream = table_stream(self._source_of([start, target]), chosen, Known(classes=known.classes), labelled=True)
-        stream.check_labels_repeat()
-        return stream
 
     def mixed(
         self, names: Sequence[str], most_values: int, text: bool | None = None, optional: Collection[str] = ()
@@ -89,7 +75,7 @@ class NumericTable:
 
         An `optional` column is left out if it cannot be read.
         """
-        source = self._source_of(names)
+        source = self.source_of(names)
         places = {name: n for n, name in enumerate(naming.column_names(source, Known())) if name in names}
         readers, length = self._readers(source, places, text, optional)
         if length * (len(names) - len(optional)) > most_values:

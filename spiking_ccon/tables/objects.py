@@ -7,7 +7,7 @@ import numpy as np
 
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables.cells import Cells, typed_cell
-from spiking_ccon.tables.formats import CATEGORIES, TEXT
+from spiking_ccon.tables.typed_formats import CATEGORIES, TEXT
 
 
 def named_columns(table: Any) -> list[tuple[str, Any]] | None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spiking_ccon.errors import UserError
-from spiking_ccon.tables.source import Place
+from spiking_ccon.tables.chunks import Place
 
 _SUMMARY_WORD = re.compile(
     r"(.*\W)?((sub)?totals?|sum|summe|gesamt|mean|average|avg|median|std|stdev|sd)\W*", re.IGNORECASE

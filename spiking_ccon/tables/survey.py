@@ -11,9 +11,9 @@ import numpy as np
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables import cells
 from spiking_ccon.tables.cells import COMMA, POINT, Cell, Cells
-from spiking_ccon.tables.formats import CATEGORIES, TEXT
-from spiking_ccon.tables.rows import MAX_INPUTS, MAX_MAGNITUDE
-from spiking_ccon.tables.source import Place
+from spiking_ccon.tables.chunks import Place
+from spiking_ccon.tables.limits import MAX_INPUTS, MAX_MAGNITUDE
+from spiking_ccon.tables.typed_formats import CATEGORIES, TEXT
 
 _ID_NAME = re.compile(
     r"|id|idx|index|row|row[ _]?(id|no|number|names?)|unnamed: \d+|#|__index_level_\d+__", re.IGNORECASE

@@ -9,7 +9,7 @@ from typing import Any
 
 from spiking_ccon.errors import UserError, listed, unknown
 from spiking_ccon.tables.numeric import NumericTable
-from spiking_ccon.tables.reading import Reading
+from spiking_ccon.tables.options import Reading
 from spiking_ccon.targets import distributions
 from spiking_ccon.targets.expression import Formula, parse
 from spiking_ccon.targets.functions import PythonDensity

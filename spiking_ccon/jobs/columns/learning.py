@@ -10,15 +10,15 @@ from spiking_ccon._system.progress import Progress, default_progress
 from spiking_ccon.jobs.columns.levels import SHOWN_PATTERNS, LoneLevel, first_distinct
 from spiking_ccon.jobs.columns.stack import Columns
 from spiking_ccon.jobs.commands import repeat_command
-from spiking_ccon.jobs.runs import ColumnsRun
 from spiking_ccon.model import random
 from spiking_ccon.presets import CircuitLike
 from spiking_ccon.records.activity import Activity, Recording
-from spiking_ccon.tables.built_in import STREAMS
-from spiking_ccon.tables.inputs import input_name
-from spiking_ccon.tables.patterns import PATTERNS
-from spiking_ccon.tables.reading import Known, Reading
-from spiking_ccon.tables.sources import open_stream
+from spiking_ccon.runs import ColumnsRun
+from spiking_ccon.streams.any_source import open_stream
+from spiking_ccon.streams.built_in import STREAMS
+from spiking_ccon.streams.inputs import input_name
+from spiking_ccon.streams.patterns import PATTERNS
+from spiking_ccon.tables.options import Known, Reading
 
 _TRIALS = 30
 

@@ -14,10 +14,11 @@ from spiking_ccon.model.archive import model_file
 from spiking_ccon.model.ccon.engine import ENGINES
 from spiking_ccon.presets import CircuitLike, columns_circuit
 from spiking_ccon.records.activity import Recording
-from spiking_ccon.tables.inputs import Input, categories_of, input_values, new_inputs
-from spiking_ccon.tables.reading import Known
-from spiking_ccon.tables.rows import MAX_INPUTS, Stream
-from spiking_ccon.tables.sources import array_stream
+from spiking_ccon.streams.any_source import array_stream
+from spiking_ccon.streams.inputs import Input, categories_of, input_values, new_inputs
+from spiking_ccon.streams.rows import Stream
+from spiking_ccon.tables.limits import MAX_INPUTS
+from spiking_ccon.tables.options import Known
 
 MAX_COLUMNS = 256
 MAX_TRAINING_ROWS = 1024

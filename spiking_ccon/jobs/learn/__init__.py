@@ -13,14 +13,14 @@ from spiking_ccon.jobs.classifier import CCON
 from spiking_ccon.jobs.commands import as_file, repeat_command
 from spiking_ccon.jobs.learn.history import History
 from spiking_ccon.jobs.learn.log import LearnLog
-from spiking_ccon.jobs.runs import LearnRun
 from spiking_ccon.presets import CircuitLike
 from spiking_ccon.recordings.clock import SpikeClock
 from spiking_ccon.recordings.trials import Binning, TrialStream
 from spiking_ccon.records.activity import Activity, Recorder, Recording, Table, joined
-from spiking_ccon.spiking.ccon_network.engine import SpikingEngine
-from spiking_ccon.tables.reading import Reading
-from spiking_ccon.tables.rows import Stream
+from spiking_ccon.runs import LearnRun
+from spiking_ccon.spiking.ccon.engine import SpikingEngine
+from spiking_ccon.streams.rows import Stream
+from spiking_ccon.tables.options import Reading
 
 _WINDOW_PROPOSALS = 15_000
 _MOST_WINDOW_ROWS = 25

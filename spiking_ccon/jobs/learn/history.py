@@ -9,8 +9,8 @@ import numpy as np
 
 from spiking_ccon.errors import UserError
 from spiking_ccon.model.random import GOLDEN, mix
+from spiking_ccon.streams.rows import Rows, Stream
 from spiking_ccon.tables.cells import spelling
-from spiking_ccon.tables.rows import Rows, Stream
 
 _MOST_TABLES = 1000
 _TELLING_ROWS = 10  # fewer may be alike by chance

@@ -9,7 +9,7 @@ from spiking_ccon.jobs.classifier import CCON
 from spiking_ccon.model.ccon.engine import BlockRecord
 from spiking_ccon.model.ccon.layout import TRACE_NAMES
 from spiking_ccon.records.results import coarse_counts
-from spiking_ccon.tables.rows import Rows
+from spiking_ccon.streams.rows import Rows
 
 _TRACED_ROWS = 2000
 _REGION_POINTS = 48

@@ -11,12 +11,13 @@ from spiking_ccon.errors import UserError
 from spiking_ccon.model.ccon.bookkeeping import Bookkeeper, book
 from spiking_ccon.model.ccon.engine import Block, BlockRecord, Engine
 from spiking_ccon.model.ccon.memory import MAX_BLOCK_ROWS, Memory
-from spiking_ccon.model.ccon.rules import rule_of
+from spiking_ccon.model.ccon.rule_choice import rule_of
 from spiking_ccon.model.ccon.scaling import Scaler, range_scaling, widened
 from spiking_ccon.model.ccon.screen import Passage, Screen
 from spiking_ccon.model.ccon.state import LEARNED, blank_state, with_circuits, with_inputs
-from spiking_ccon.tables.inputs import Input, input_values, new_inputs
-from spiking_ccon.tables.rows import MAX_CLASSES, MAX_INPUTS, Rows
+from spiking_ccon.streams.inputs import Input, input_values, new_inputs
+from spiking_ccon.streams.rows import MAX_CLASSES, Rows
+from spiking_ccon.tables.limits import MAX_INPUTS
 
 MAX_WEIGHTS = 10_000_000
 _BLOCK_PROPOSALS = 3_000_000  # about a second, so that progress shows and Ctrl-C is answered

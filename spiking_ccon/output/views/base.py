@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from spiking_ccon.output import proposal_panels
-from spiking_ccon.output.diagram import Diagram
-from spiking_ccon.output.panel import Panel
-from spiking_ccon.output.stretch import Stretch, has_spikes, whole_window
+from spiking_ccon.output.figures import proposal_panels
+from spiking_ccon.output.figures.diagram import Diagram
+from spiking_ccon.output.figures.panel import Panel
+from spiking_ccon.output.figures.stretch import Stretch, has_spikes, whole_window
 from spiking_ccon.records.activity import Table
 
 _DETAILS = {"proposer": "proposer", "value": "proposed value", "log_ratio": "log ratio", "noise": "noise"}

@@ -5,11 +5,11 @@ from typing import ClassVar
 import numpy as np
 
 from spiking_ccon.errors import UserError
-from spiking_ccon.output import diagram, proposal_panels
-from spiking_ccon.output.panel import Panel
-from spiking_ccon.output.raster import pool_raster, wave_raster
-from spiking_ccon.output.stretch import Stretch
-from spiking_ccon.output.text import distinct, shown_of
+from spiking_ccon.output.figures import diagram, proposal_panels
+from spiking_ccon.output.figures.panel import Panel
+from spiking_ccon.output.figures.raster import pool_raster, wave_raster
+from spiking_ccon.output.figures.stretch import Stretch
+from spiking_ccon.output.text.wording import distinct, shown_of
 from spiking_ccon.output.views.base import View
 from spiking_ccon.records.activity import Table
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from spiking_ccon.errors import UserError
-from spiking_ccon.output import diagram
-from spiking_ccon.output.panel import BLUE, COLOURS, Image, Panel, Series
-from spiking_ccon.output.text import MOST_LISTED, listed
+from spiking_ccon.output.figures import diagram
+from spiking_ccon.output.figures.panel import BLUE, COLOURS, Image, Panel, Series
+from spiking_ccon.output.text.wording import MOST_LISTED, listed
 from spiking_ccon.output.views.weights import WeightsView
 from spiking_ccon.records.results import ColumnsRecord
 

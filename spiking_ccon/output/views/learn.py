@@ -11,10 +11,11 @@ import numpy as np
 from spiking_ccon.analysis import calibration
 from spiking_ccon.analysis.baselines import baseline_warnings, baselines
 from spiking_ccon.errors import UserError
-from spiking_ccon.output import csv_files, diagram
-from spiking_ccon.output.panel import BLACK, GREY, VERMILION, Image, Panel, Series, colours
-from spiking_ccon.output.stretch import Stretch, has_spikes, recorded_circuits
-from spiking_ccon.output.text import counted, distinct, listed, printable, shown_of
+from spiking_ccon.output.figures import diagram
+from spiking_ccon.output.figures.panel import BLACK, GREY, VERMILION, Image, Panel, Series, colours
+from spiking_ccon.output.figures.stretch import Stretch, has_spikes, recorded_circuits
+from spiking_ccon.output.text import csv_files
+from spiking_ccon.output.text.wording import counted, distinct, listed, printable, shown_of
 from spiking_ccon.output.views.weights import WeightsView
 from spiking_ccon.records.results import NO_CLASS, PREQUENTIAL_WINDOW, LearnRecord
 

@@ -8,9 +8,9 @@ import numpy as np
 from spiking_ccon.analysis.diagnostics import diagnose
 from spiking_ccon.analysis.operations import effective_samples, event_counts
 from spiking_ccon.errors import UserError, unknown
-from spiking_ccon.output.panel import VERMILION, Image, Panel, Series, colours
-from spiking_ccon.output.stretch import has_spikes
-from spiking_ccon.output.text import MOST_LISTED, counted, printable, short, shown_of, with_error
+from spiking_ccon.output.figures.panel import VERMILION, Image, Panel, Series, colours
+from spiking_ccon.output.figures.stretch import has_spikes
+from spiking_ccon.output.text.wording import MOST_LISTED, counted, printable, short, shown_of, with_error
 from spiking_ccon.output.views.chains import ChainsView
 from spiking_ccon.records.results import SampleRecord
 

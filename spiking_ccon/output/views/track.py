@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from spiking_ccon.errors import shown_span, unknown
-from spiking_ccon.output.csv_files import DECODED_FILE, write_columns
-from spiking_ccon.output.panel import BLACK, VERMILION, Image, Panel, Series, colours
-from spiking_ccon.output.stretch import Stretch, has_spikes, whole_window
-from spiking_ccon.output.text import MOST_LISTED, counted, distinct, listed, printable, shown_of
+from spiking_ccon.output.figures.panel import BLACK, VERMILION, Image, Panel, Series, colours
+from spiking_ccon.output.figures.stretch import Stretch, has_spikes, whole_window
+from spiking_ccon.output.text.csv_files import DECODED_FILE, write_columns
+from spiking_ccon.output.text.wording import MOST_LISTED, counted, distinct, listed, printable, shown_of
 from spiking_ccon.output.views.chains import ChainsView
 from spiking_ccon.records.activity import READING_S
 from spiking_ccon.records.results import DecodeRecord, TrackRecord

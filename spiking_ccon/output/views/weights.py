@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from spiking_ccon.output import proposal_panels
-from spiking_ccon.output.panel import Panel, Span
-from spiking_ccon.output.raster import pool_raster
-from spiking_ccon.output.stretch import Stretch, whole_window
+from spiking_ccon.output.figures import proposal_panels
+from spiking_ccon.output.figures.panel import Panel, Span
+from spiking_ccon.output.figures.raster import pool_raster
+from spiking_ccon.output.figures.stretch import Stretch, whole_window
 from spiking_ccon.output.views.base import View
 from spiking_ccon.records.activity import Table
 

@@ -1,4 +1,4 @@
-"""CCON's network."""
+"""CCON for a Brian2 network of the user's own."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +25,7 @@ def ccon_network(
 
     chosen, seed = ccon_circuit(circuit, **parameters), checked_seed(seed)
     if X is not None and y is not None and inputs is None and classes is None:
-        from spiking_ccon.spiking.ccon_network.embedded import TableNetwork
+        from spiking_ccon.spiking.ccon_network.on_table import TableNetwork
 
         return TableNetwork(X, y, chosen, seed)
     if X is None and y is None and inputs is not None and classes is not None:

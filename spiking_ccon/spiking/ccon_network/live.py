@@ -19,19 +19,20 @@ from spiking_ccon.config import CconCircuit
 from spiking_ccon.errors import UserError, whole_number
 from spiking_ccon.jobs.classifier import CCON
 from spiking_ccon.jobs.learn.log import LearnLog
-from spiking_ccon.jobs.runs import LearnRun
 from spiking_ccon.model.ccon.engine import BlockRecord
 from spiking_ccon.model.ccon.learner import Learner
-from spiking_ccon.model.ccon.rules import rule_of
+from spiking_ccon.model.ccon.rule_choice import rule_of
 from spiking_ccon.records.activity import where
-from spiking_ccon.spiking.ccon_network.embedded import LONGEST_STEP_S
-from spiking_ccon.spiking.ccon_network.engine import TAPES, with_sweeps_from_0
-from spiking_ccon.spiking.ccon_network.network import CconNetwork
-from spiking_ccon.spiking.ccon_network.setup import CconSetup
-from spiking_ccon.spiking.loop.embedding import Embedding, device_compiles, neuron_ports
-from spiking_ccon.tables.inputs import new_inputs
+from spiking_ccon.runs import LearnRun
+from spiking_ccon.spiking.ccon.engine import TAPES, with_sweeps_from_0
+from spiking_ccon.spiking.ccon.network import CconNetwork
+from spiking_ccon.spiking.ccon.setup import CconSetup
+from spiking_ccon.spiking.ccon_network.on_table import LONGEST_STEP_S
+from spiking_ccon.spiking.loop.guard import Embedding, device_compiles, neuron_ports
+from spiking_ccon.streams.inputs import new_inputs
+from spiking_ccon.streams.rows import MAX_CLASSES, Rows
+from spiking_ccon.tables.limits import MAX_INPUTS
 from spiking_ccon.tables.naming import names_by_place
-from spiking_ccon.tables.rows import MAX_CLASSES, MAX_INPUTS, Rows
 
 _PROPOSERS_TO_SPARE = 1.7  # some spikes are dropped, since they share a step with another
 

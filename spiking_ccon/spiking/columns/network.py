@@ -9,7 +9,7 @@ from spiking_ccon.model import columns_rule as rule
 from spiking_ccon.spiking.columns.engine import ColumnsBlueprint
 from spiking_ccon.spiking.loop import chain, curves, timing, weight_pools
 from spiking_ccon.spiking.loop.assembly import Assembly
-from spiking_ccon.spiking.loop.wiring import every_step, label, link, summing
+from spiking_ccon.spiking.loop.shorthand import every_step, label, link, summing
 
 _SETTINGS = """
 row_count : 1 (shared)

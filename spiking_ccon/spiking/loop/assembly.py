@@ -12,7 +12,7 @@ from spiking_ccon.errors import unknown
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.primitives import FUNCTIONS
 from spiking_ccon.spiking.loop.regularities import Regularities
-from spiking_ccon.spiking.loop.wiring import Stage, bare, every_step, label, link, schedule, tidy
+from spiking_ccon.spiking.loop.shorthand import Stage, bare, every_step, label, link, schedule, tidy
 from spiking_ccon.spiking.standalone.blueprint import Values, Watched
 
 _NETWORK_OBJECTS = (brian2.NeuronGroup, brian2.Synapses, brian2.EventMonitor)
@@ -153,6 +153,7 @@ class Assembly(brian2.BrianObject):
         time, running = ("deadline - dt + lag", " and deadline > 0*second") if "chains" in self else ("t", "")
         model, events = f"chosen : 1\nread_at = {time} : second", {"reading": f"chosen > 0{running}"}
         electrodes = self.group(f"{name}_electrodes", len(self[role]), model, settings=False, events=events)
+        self.regular.local.add(f"{name}_electrodes")
         label(electrodes, "circuit", np.arange(len(electrodes)) // size)
         if "chains" in self:
             label(electrodes, "chain", np.minimum(np.arange(len(electrodes)) // size, len(self["chains"]) - 1))

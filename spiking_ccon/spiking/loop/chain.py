@@ -11,7 +11,7 @@ import numpy as np
 from spiking_ccon.spiking.loop import evaluators, proposers, timing
 from spiking_ccon.spiking.loop.assembly import Assembly
 from spiking_ccon.spiking.loop.pools import Pools
-from spiking_ccon.spiking.loop.wiring import every_step, schedule, tidy
+from spiking_ccon.spiking.loop.shorthand import every_step, schedule, tidy
 
 SETTINGS = (
     proposers.SETTINGS
@@ -116,6 +116,7 @@ def _add_axons(assembly: Assembly, pools: Pools, role: str, source: str, code: s
     # With one synapse per chain, Brian2's NumPy target can take a step's spikes at once, and not in a Python loop.
     synapses.variables["_postsynaptic_idx"].unique = len(senders) == pools.circuits
     schedule(synapses.pre, when)
+    assembly.regular.local.add(role)
     if pools.delayed:
         assembly.members[f"{role}_axon"] = synapses.pre
     else:

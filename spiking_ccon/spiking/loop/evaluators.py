@@ -7,7 +7,7 @@ import numpy as np
 
 from spiking_ccon.config import Circuit
 from spiking_ccon.spiking.loop import timing
-from spiking_ccon.spiking.loop.wiring import every_step, link, summing
+from spiking_ccon.spiking.loop.shorthand import every_step, link, summing
 
 THRESHOLD_NATS = 20  # of a membrane: background input alone all but never gets there
 
@@ -126,6 +126,7 @@ class LeakyEvaluator(Evaluator):
         noise = {"noise": "(v_pre - pulse_pre)*int(duty_post == i)"}
         readout = summing(assembly, "membrane", group, assembly["chains"], noise, timing.after(timing.PULSE))
         readout.connect(i=np.arange(circuits * size), j=np.arange(circuits * size) // size)
+        assembly.regular.local.add("membrane")
         return group
 
     def first_state(self, keys: np.ndarray) -> dict[str, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 import brian2
 
 from spiking_ccon.spiking.loop.assembly import Assembly
-from spiking_ccon.spiking.loop.wiring import tidy
+from spiking_ccon.spiking.loop.shorthand import tidy
 
 
 def listing(assembly: Assembly) -> str:

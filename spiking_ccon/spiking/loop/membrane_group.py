@@ -21,7 +21,7 @@ from spiking_ccon.neurons import Constant, NeuronModel
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.assembly import Assembly
 from spiking_ccon.spiking.loop.membrane import PROBED_NEURONS, ProbeBlueprint
-from spiking_ccon.spiking.loop.wiring import every_step, link
+from spiking_ccon.spiking.loop.shorthand import every_step, link
 
 _TIMING = """
 key : 1

@@ -12,7 +12,7 @@ import numpy as np
 from spiking_ccon.config import Circuit
 from spiking_ccon.model import random
 from spiking_ccon.spiking.loop import timing
-from spiking_ccon.spiking.loop.wiring import every_step, link, on_event
+from spiking_ccon.spiking.loop.shorthand import every_step, link, on_event
 
 # A neuron fires once per step at most, so it can work off a burst only if it is idle in some steps.
 BUSIEST = 0.8

@@ -5,7 +5,7 @@ import brian2
 from spiking_ccon.spiking.loop import chain, timing
 from spiking_ccon.spiking.loop.assembly import Assembly
 from spiking_ccon.spiking.loop.pools import Pools
-from spiking_ccon.spiking.loop.wiring import every_step, link
+from spiking_ccon.spiking.loop.shorthand import every_step, link
 
 SETTINGS = (
     chain.SETTINGS

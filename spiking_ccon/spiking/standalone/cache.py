@@ -12,13 +12,12 @@ import shlex
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from spiking_ccon._system.cache_folder import cache_folder, digest, source_digest, unusable
 from spiking_ccon.errors import SimulationError, UserError
-from spiking_ccon.spiking.standalone.blueprint import Blueprint
+from spiking_ccon.spiking.standalone.blueprint import Blueprint, Manifest
 from spiking_ccon.spiking.standalone.children import generating_child
 
 MAX_ENTRIES = 200
@@ -26,6 +25,12 @@ MAX_BYTES = 2**29
 MANIFEST = "manifest.json"
 CHECKSUM = "sha256"
 REFUSAL = "refusal"  # the child's message for the user
+DEVICE = "spiking_ccon.spiking.standalone.device:FastDevice"
+# The code generator imports from these parts of the package alone. A test checks that.
+GENERATING_PARTS = (
+    *("spiking", "model", "targets", "recordings", "tables", "records", "config", "_system"),
+    *("neurons.py", "aliases.py", "errors.py", "version.py", "__init__.py"),
+)
 _verified: set[object] = set()
 _NO_COMPILER = (
     "The spiking engine needs a C++ compiler, and {} was not found. Install one: `sudo apt install g++` "
@@ -38,7 +43,9 @@ def built(blueprint: Blueprint) -> Path:
     """The cache entry for `blueprint`, compiled first if it is missing or damaged."""
     folder, compiler = cache_folder(), _compiler()
     stat = Path(compiler[0]).stat()
-    entry = folder / digest(repr((blueprint, compiler, stat.st_size, stat.st_mtime, _sources(), _cpu())))
+    entry = folder / digest(
+        repr((blueprint, DEVICE, compiler, stat.st_size, stat.st_mtime, _sources(blueprint.network), _cpu()))
+    )
     try:
         if not _intact(entry):
             with filelock.FileLock(entry.with_suffix(".lock")):
@@ -61,11 +68,16 @@ def _compiler() -> list[str]:
 
 
 @functools.cache
-def _sources() -> str:
-    """Our code generators and Brian2's version, read without importing either."""
-    brian2 = importlib.util.find_spec("brian2")
-    assert brian2 is not None and brian2.origin is not None
-    return source_digest("spiking", "model", "targets") + Path(brian2.origin).with_name("_version.py").read_text()
+def _sources(network: str) -> str:
+    """Digests our code, the network's own file and Brian2's version, without importing any of them."""
+    own = _origin(network.partition(":")[0]).read_text(encoding="utf-8")
+    return source_digest(*GENERATING_PARTS) + digest(own) + _origin("brian2").with_name("_version.py").read_text()
+
+
+def _origin(module: str) -> Path:
+    found = importlib.util.find_spec(module)
+    assert found is not None and found.origin is not None
+    return Path(found.origin)
 
 
 @functools.cache
@@ -106,13 +118,18 @@ def _build(blueprint: Blueprint, compiler: list[str], entry: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=f"{entry.name}.build-", dir=entry.parent) as name:
         scratch = Path(name)
         with generating_child(scratch) as process:
-            pickle.dump((blueprint, compiler), process.stdin)
+            pickle.dump((blueprint, compiler, DEVICE), process.stdin)
             process.stdin.flush()
             log = process.stdout.read().decode(errors="replace")
             if (scratch / REFUSAL).exists():
                 raise UserError((scratch / REFUSAL).read_text(encoding="utf-8"))
             if process.wait():
-                raise SimulationError(f"The network could not be compiled with {compiler[0]}:\n{log[-3000:]}")
+                import importlib.metadata
+
+                raise SimulationError(
+                    f"The network could not be built with Brian2 {importlib.metadata.version('brian2')} and {compiler[0]}:\n"
+                    f"{log[-3000:]}"
+                )
         (scratch / "entry" / CHECKSUM).write_text(_checksum(scratch / "entry"))
         (scratch / "entry").rename(entry)
 
@@ -144,5 +161,5 @@ def _last_used(lock: Path) -> float:
     return 0.0
 
 
-def read_manifest(entry: Path) -> dict[str, Any]:
+def read_manifest(entry: Path) -> Manifest:
     return json.loads((entry / MANIFEST).read_text())

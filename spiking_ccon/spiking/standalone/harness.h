@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstring>
 #include <pthread.h>
+#include <stdexcept>
 #include <string>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -19,9 +20,8 @@
 namespace harness {
 struct Port { void* data; int64_t bytes; };
 struct Header { int64_t port, bytes; };
-Port port(int64_t index);  // generated
-void release();            // generated: frees the arrays
-void reset();              // generated: puts them back as they were at the start
+__attribute__((cold)) Port port(int64_t index);  // It is generated.
+void reset();  // It is generated, and puts the arrays back as they were at the start.
 inline FILE *input = stdin, *output = stdout;
 inline int32_t recording;
 inline int parent, partner = -1;
@@ -35,7 +35,7 @@ struct Span {
 };
 
 // For a library: where its files are, the user's function with room for its arguments, and the caller's word to stop.
-inline std::string folder;
+inline std::string folder = ".";
 inline double (*function)(double*);
 inline double* arguments;
 inline volatile int* stop;
@@ -49,6 +49,13 @@ template <class Array> Port growing(Array& array) {
 template <class Array> __attribute__((noinline)) void refill(Array& array, size_t size) { array.assign(size, 0); }
 template <class Queue> __attribute__((noinline)) void drain(Queue& spikes) {
     for (auto& due : spikes.queue) due.clear();
+}
+
+// Reads an array that Brian2 wrote beside the binary.
+inline __attribute__((noinline)) void read_constants(const char* name, Port array) {
+    FILE* file = fopen((folder + "/static_arrays/" + name).c_str(), "rb");
+    if (!file || (array.bytes && fread(array.data, array.bytes, 1, file) != 1)) throw std::runtime_error(name);
+    fclose(file);
 }
 
 inline bool next(Header& header) {

@@ -1,5 +1,5 @@
 // The entry point of a network that is built as a library. `library.py` calls it once per loaded copy.
-#include <new>
+#include <exception>
 
 extern "C" __attribute__((visibility("default"), used)) int sccon_run(
     int input, int output, const char* folder, double (*function)(double*), double* arguments, int* stop) {
@@ -15,9 +15,9 @@ extern "C" __attribute__((visibility("default"), used)) int sccon_run(
         brian_main(1, words);
     } catch (const harness::Answered&) {
         status = 0;
-    } catch (const std::bad_alloc&) {
+    } catch (const std::exception&) {
     }
-    harness::release();
+    _dealloc_arrays();
     fclose(harness::input);
     fclose(harness::output);
     return status;

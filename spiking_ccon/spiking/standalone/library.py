@@ -85,7 +85,7 @@ class Library(Binary):
             if faults:
                 raise faults[0]
             if status:
-                raise SimulationError("The simulation ran out of memory.")
+                raise SimulationError("The simulation ran out of memory, or its files were deleted.")
             told.seek(0)
             return {name: self._receive(told, name) for name in wanted}
 

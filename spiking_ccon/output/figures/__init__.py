@@ -1,0 +1,1 @@
+"""Figures as data, and their two renderers: Matplotlib for print and Plotly for the report."""

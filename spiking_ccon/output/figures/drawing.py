@@ -1,0 +1,112 @@
+"""Draws a panel with Matplotlib."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+
+from spiking_ccon.output.figures.diagram import Diagram
+from spiking_ccon.output.figures.panel import BLACK, GREY, Image, Panel, Series
+
+_PLAIN: dict[str, Any] = {"parse_math": False}  # a user's $x$ is text
+_STYLES: dict[str, dict[str, Any]] = {
+    "line": {"linewidth": 1.5},
+    "dashed": {"linewidth": 1, "linestyle": "--"},
+    "steps": {"linewidth": 1.2, "drawstyle": "steps-post"},
+    "dots": {"linestyle": "", "marker": "o", "markersize": 4},
+    "crosses": {"linestyle": "", "marker": "x", "markersize": 4.5},
+}
+
+
+def draw(panel: Panel, ax: Axes | None = None) -> Axes:
+    if ax is None:
+        import matplotlib.pyplot
+
+        ax = matplotlib.pyplot.subplots(layout="constrained")[1]
+    if panel.image:
+        _draw_image(panel.image, ax)
+    handles = [(_draw_series(series, ax), series.name) for series in panel.series]
+    if named := {name: handle for handle, name in handles if name}:
+        # The space keeps Matplotlib from hiding a name that starts with an underscore.
+        names, columns = [" " + name for name in named], len(named) // 14 + 1
+        legend = ax.legend(
+            named.values(), names, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns, frameon=False
+        )
+        for entry in legend.get_texts():
+            entry.set_parse_math(False)
+    first, last = panel.x_range or ax.get_xlim()
+    for span in panel.spans:
+        start = max(span.start, first)
+        ax.axvline(start, color=GREY, linewidth=0.8, linestyle=":")
+        if min(span.stop, last) - start > (last - first) / 12 or span is panel.spans[0]:
+            ax.text(start, 1.005, span.text, transform=ax.get_xaxis_transform(), fontsize=8, va="bottom", **_PLAIN)
+    title = "\n".join([panel.title, *textwrap.wrap(panel.note, 120)])
+    above = 11 * max((span.text.count("\n") + 1 for span in panel.spans), default=0)
+    ax.set_title(title, loc="left", fontsize=10, pad=6 + above, **_PLAIN)
+    ax.set_xlabel(panel.x_label, **_PLAIN)
+    ax.set_ylabel(panel.y_label, **_PLAIN)
+    ax.set(xscale="log" if panel.x_log else "linear", yscale="log" if panel.y_log else "linear")
+    for axis, ticks in ((ax.xaxis, panel.x_ticks), (ax.yaxis, panel.y_ticks)):
+        if ticks:
+            axis.set_ticks([place for place, _ in ticks], [text for _, text in ticks], fontsize=8, **_PLAIN)
+        elif axis.get_scale() == "linear":
+            axis.get_major_formatter().set_useOffset(False)  # type: ignore[attr-defined]
+    if sum(len(text) for _, text in panel.x_ticks) > 70:
+        ax.tick_params(axis="x", labelrotation=90)
+    for limit, bounds in ((ax.set_xlim, panel.x_range), (ax.set_ylim, panel.y_range)):
+        if bounds and bounds[0] != bounds[1]:
+            limit(*bounds)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _draw_series(series: Series, ax: Axes) -> Any:
+    if series.kind == "spikes":
+        return ax.plot(*series.segments(), color=series.colour, linewidth=0.9, solid_capstyle="butt")[0]
+    if series.kind == "bars":
+        width = series.width or (series.x[1] - series.x[0] if len(series.x) > 1 else 0.8)
+        return ax.bar(series.x, series.y, width, yerr=series.error, color=series.colour, alpha=0.7)
+    if series.sizes is not None:
+        return ax.scatter(series.x, series.y, series.sizes**2, series.colour, linewidths=0)
+    if series.error is None:
+        return ax.plot(series.x, series.y, color=series.colour, **_STYLES[series.kind])[0]
+    return ax.errorbar(series.x, series.y, series.error, color=series.colour, capsize=2, **_STYLES[series.kind])
+
+
+def _draw_image(image: Image, ax: Axes) -> None:
+    largest = float(np.nanmax(np.abs(image.values))) or 1
+    options: dict[str, Any] = {
+        "amount": {"cmap": "Blues", "vmin": 0, "vmax": largest},
+        "signed": {"cmap": "RdBu_r", "vmin": -largest, "vmax": largest},
+        "classes": {
+            "cmap": ListedColormap(list(image.colours)),
+            "vmin": -0.5,
+            "vmax": len(image.colours) - 0.5,
+            "alpha": 0.3,
+        },
+    }[image.scale]  # type: ignore[assignment]
+    mesh = ax.pcolormesh(image.x, image.y, image.values, shading="nearest", rasterized=True, **options)
+    ax.set_aspect("equal" if image.square else "auto")
+    for (row, column), value in np.ndenumerate(image.values) if image.numbered else ():
+        colour = "white" if value > largest / 2 else "black"
+        ax.text(image.x[column], image.y[row], str(value), ha="center", va="center", color=colour)
+    if image.bar:
+        ax.figure.colorbar(mesh, ax=ax, label=image.meaning)
+
+
+def draw_diagram(diagram: Diagram, ax: Axes) -> Axes:
+    drawn: dict[str, Any] = {}
+    for name, (x, y, text, colour) in diagram.boxes.items():
+        frame = {"boxstyle": "round,pad=0.6", "fc": "white", "ec": colour, "lw": 2}
+        drawn[name] = ax.text(x, y, text, ha="center", va="center", bbox=frame).get_bbox_patch()
+    for start, end, text, bend in diagram.arrows:
+        (x0, y0), (x1, y1) = diagram.boxes[start][:2], diagram.boxes[end][:2]
+        style = {"arrowstyle": "-|>", "color": BLACK, "connectionstyle": f"arc3,rad={bend * 0.7}"}
+        ax.annotate("", (x1, y1), (x0, y0), arrowprops={"patchA": drawn[start], "patchB": drawn[end]} | style, zorder=5)
+        middle = (x0 + x1) / 2 + 0.008, (y0 + y1) / 2 + 0.025 + 0.45 * bend
+        ax.text(*middle, text, fontsize=8, ha="center" if y0 == y1 else "left")
+    ax.set(xlim=(0, 1), ylim=(0, 1.1))
+    ax.set_axis_off()
+    return ax

@@ -1,0 +1,99 @@
+"""Panels of proposals, and of the variables that were recorded."""
+
+import math
+
+import numpy as np
+
+from spiking_ccon.errors import UserError
+from spiking_ccon.output.figures.panel import BLACK, BLUE, GREY, ORANGE, VERMILION, Panel, Series, colours
+from spiking_ccon.output.figures.stretch import Stretch, whole_window
+from spiking_ccon.output.text.wording import short, shown_of
+from spiking_ccon.records.activity import Table, where
+from spiking_ccon.records.results import Record
+
+_LOWEST_POTENTIAL = -12
+_MOST_TRACES, _MOST_READINGS = 4, 20_000
+
+
+def decisions(proposals: Table, height: np.ndarray, shown: np.ndarray | bool = True) -> list[Series]:
+    """`proposals` are all those of a stretch, so that a proposal has one number in every panel."""
+    numbers, accepted = np.arange(len(height)), proposals["accepted"]
+    return [
+        Series(kind, proposals["time_s"][chosen], height[chosen], name, colour, proposals=numbers[chosen])  # type: ignore[arg-type]
+        for kind, name, colour, chosen in (
+            ("crosses", "rejected", ORANGE, ~accepted & shown),
+            ("dots", "accepted", BLUE, accepted & shown),
+        )
+    ]
+
+
+def evaluator(run: Record, stretch: Stretch, name: str) -> Panel:
+    proposals = stretch.of(run.activity.proposals)
+    if "log_ratio" not in proposals:
+        raise UserError("In this circuit the log ratio is a membrane's potential. Record it, and see plots.membrane.")
+    potential = np.nan_to_num(proposals["log_ratio"] + proposals["noise"], nan=-np.inf)
+    marks = decisions(proposals, potential.clip(_LOWEST_POTENTIAL, -_LOWEST_POTENTIAL))
+    threshold = Series("dashed", np.array(stretch.times), np.zeros(2), "threshold", BLACK)
+    title = f"Evaluator of {name}: log ratio plus noise, clipped at ±{-_LOWEST_POTENTIAL}"
+    return Panel(title, "Time (s)", "Potential (nats)", [*marks, threshold], x_range=stretch.times, height=0.7)
+
+
+def path(stretch: Stretch, proposals: Table, own: np.ndarray, title: str, label: str, suffix: str = "") -> Panel:
+    """The proposals that are this variable's `own`, around the path that it took."""
+    line = Series("steps", proposals["time_s"][own], proposals[f"state{suffix}"][own], "chain", GREY)
+    marks = decisions(proposals, proposals[f"value{suffix}"], own)
+    return Panel(title, "Time (s)", label, [line, *marks], x_range=stretch.times, height=0.7)
+
+
+def membrane(run: Record, stretch: Stretch, name: str, population: str, variable: str) -> Panel:
+    activity, circuit = run.activity, stretch.circuits[0]
+    activity.trace(population, variable)  # refuses what was not recorded
+    table, unit = stretch.of(activity.variables[population], circuit), activity.units[population][variable]
+    factor, unit = (1000, "mV") if unit == "V" else (1, unit)
+    neurons = np.unique(table["neuron"])
+    spikes = stretch.of(activity.spikes[population], circuit) if population in activity.spikes else {}
+    if spikes and len(neurons) > _MOST_TRACES:  # those that fired most
+        neurons = neurons[np.argsort(-np.bincount(spikes["neuron"], minlength=neurons[-1] + 1)[neurons], kind="stable")]
+    label = short(variable) + f" ({unit})" * bool(unit)
+    panel = Panel(
+        f"{short(variable)} of the {population} of {name}", "Time (s)", label, x_range=stretch.times, height=0.7
+    )
+    panel.note = shown_of(min(len(neurons), _MOST_TRACES), len(neurons), "neurons")
+    top = factor * np.max(table[variable], where=np.isfinite(table[variable]), initial=-np.inf)
+    for neuron, colour in zip(neurons, colours(_MOST_TRACES), strict=False):
+        own = where(table, np.flatnonzero(table["neuron"] == neuron)[:_MOST_READINGS])
+        legend = f"neuron {neuron}" * (len(neurons) > 1)
+        panel.series.append(Series("line", own["time_s"], factor * own[variable], legend, colour))
+        if spikes:
+            fired = spikes["time_s"][spikes["neuron"] == neuron]
+            panel.series.append(Series("dots", fired, np.full(len(fired), top), "spike", VERMILION))
+    panel.note += f"The first {_MOST_READINGS:,} steps are shown." * (
+        len(table["neuron"]) > _MOST_READINGS * len(neurons)
+    )
+    return panel
+
+
+def intervals(run: Record) -> Panel:
+    whole_window(run)
+    given, measured = run.parameters, 1000 * run.activity.proposals["interval_s"]
+    heights, edges = np.histogram(measured, bins=max(5, min(50, math.isqrt(len(measured)))), density=len(measured) > 0)
+    panel = Panel("Proposer intervals, as read", "Interval (ms)", "Density (1/ms)")
+    panel.series.append(Series("bars", (edges[1:] + edges[:-1]) / 2, heights, "measured"))
+    if run.activity.replayed or "rate_hz" not in given or given.get("proposal") == "wave":
+        return panel
+    x, mean = np.linspace(edges[0], edges[-1], 200), 1000 / given["rate_hz"]
+    if "shape" in given:
+        dead = max(given["refractory_ms"] - 2 * given["delay_ms"], 0)
+        law, name = _gamma(x - dead, np.array([given["shape"]]), mean), f"Gamma, shape {given['shape']:g}"
+    else:  # each interval is Gamma given the state, so together they follow a mixture over the states
+        states = run.activity.proposals["state"][:: max(len(measured) // 500, 1), None]
+        shapes = states * given["precision"] if "precision" in given else np.ones_like(states)
+        law, name = _gamma(x, shapes, states * mean).mean(axis=0), "Gamma, mixed over the states"
+    panel.series.append(Series("line", x, law, name, VERMILION))
+    return panel
+
+
+def _gamma(x: np.ndarray, shape: np.ndarray, mean: np.ndarray | float) -> np.ndarray:
+    """Written out, since importing scipy.stats takes longer than drawing the page."""
+    scaled = np.maximum(x, 1e-9) * shape / mean
+    return (x > 0) * np.exp((shape - 1) * np.log(scaled) - scaled - np.vectorize(math.lgamma)(shape)) * shape / mean

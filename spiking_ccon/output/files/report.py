@@ -1,0 +1,80 @@
+"""`report.html`: one page that works offline."""
+
+import importlib.resources
+import io
+import shlex
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+from spiking_ccon.analysis.plausibility import assess
+from spiking_ccon.output.figures import interactive, proposal_panels
+from spiking_ccon.output.figures.drawing import draw_diagram
+from spiking_ccon.output.figures.stretch import has_spikes, recorded_circuits, recorded_windows
+from spiking_ccon.output.text.verdict import as_html
+from spiking_ccon.output.text.wording import printable, shown_of
+from spiking_ccon.output.views import View, summary, view_of
+from spiking_ccon.records.results import Record
+
+REPORT_FILE = "report.html"
+_HERE = Path(__file__).parent
+_MOST_WINDOWS, _MOST_CHOICES = 4, 24
+_MOST_PROPOSALS = 18_000  # over all choices, which keeps the page small
+
+
+def write_report(run: Record, folder: Path) -> None:
+    view, template = view_of(run), (_HERE / "report.html.jinja").read_text(encoding="utf-8")
+    results = view.results() + ([proposal_panels.intervals(run)] if has_spikes(run) else [])
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    text = environment.from_string(template).render(
+        title=f"{run.job}: {printable(run.source)[:80]}",
+        plotly=(importlib.resources.files("plotly") / "package_data/plotly.min.js").read_text(encoding="utf-8"),
+        script=(_HERE / "report.js").read_text(encoding="utf-8"),
+        summary=summary.lines(run),
+        diagram=_diagram(view),
+        data={"job": run.job, "choices": _choices(view), "results": list(map(interactive.as_data, results))},
+        plausibility=as_html(assess(run)) if run.activity.neurons else "",
+        command=shlex.join(run.command),
+        settings=run.parameters | {"seed": run.seed, "engine": run.engine},
+        versions=run.versions,
+    )
+    (folder / REPORT_FILE).write_text(text, encoding="utf-8", errors="replace")
+
+
+def _diagram(view: View) -> str:
+    figure = Figure(figsize=(9, 2.8))
+    draw_diagram(view.diagram(), figure.add_axes((0.01, 0.01, 0.98, 0.98)))
+    svg = io.StringIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return "<svg" + svg.getvalue().partition("<svg")[2]
+
+
+def _choices(view: View) -> list[dict[str, Any]]:
+    """The linked panels of each window and circuit that the reader can choose. The first is shown first."""
+    run, windows = view.run, recorded_windows(view.run)
+    places = list(range(len(windows)))
+    offered = list(dict.fromkeys([places[view.usual_window], places[-1], *places]))[:_MOST_WINDOWS] if places else []
+    found = []
+    for place in offered:
+        recorded = view.in_order(recorded_circuits(run, windows[place]))
+        circuits = recorded[: _MOST_CHOICES // len(offered)]
+        proposals = min(view.report_proposals, _MOST_PROPOSALS // (len(offered) * len(circuits)))
+        start, stop = (run.activity.windows[edge][windows[place]] for edge in ("start", "stop"))
+        for circuit in circuits:
+            stretch = view.stretch(place, [circuit], proposals)
+            note = f"Only a window is shown: {stretch.stop_s - stretch.start_s:.2f} s "
+            note += f"of {run.activity.duration_s:,.1f} s. "
+            note += shown_of(len(offered), len(windows), "recorded windows")
+            found.append(
+                {
+                    "window": f"{place}: {view.window_name(start, stop)}",
+                    "circuit": view.name_of(circuit),
+                    "note": note + shown_of(len(circuits), len(recorded), "recorded circuits"),
+                    "panels": list(map(interactive.as_data, view.linked_panels(stretch))),
+                    "details": interactive.details_as_data(view.details(stretch)),
+                }
+            )
+    return found

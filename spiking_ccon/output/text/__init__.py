@@ -1,0 +1,1 @@
+"""Results as text: names and numbers, tables, and scripts."""

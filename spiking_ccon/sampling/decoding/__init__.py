@@ -1,0 +1,1 @@
+"""Decoders: what they fit, and how each one runs."""

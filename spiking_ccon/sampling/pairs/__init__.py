@@ -1,0 +1,1 @@
+"""The two-neuron circuits, in which an interval reaches the evaluator as a number."""

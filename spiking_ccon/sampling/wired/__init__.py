@@ -1,0 +1,1 @@
+"""Circuits that are a table of stock neurons and fixed synapses."""

@@ -1,0 +1,1 @@
+"""CCON's network, and its engine."""

@@ -1,0 +1,1 @@
+"""The network of the two-neuron circuits, and its engine."""

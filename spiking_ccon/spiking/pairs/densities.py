@@ -1,0 +1,241 @@
+"""A target as a component of the network. It owns its constants, data and inputs, and gives the log density.
+
+Only our own names and printed floats reach the equations.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from spiking_ccon.spiking.loop import timing
+from spiking_ccon.spiking.loop.shorthand import every_step, label, link, summing
+from spiking_ccon.spiking.standalone.blueprint import Values
+from spiking_ccon.targets.expression import COMPARISONS, Formula, Operation
+from spiking_ccon.targets.functions import PythonDensity
+from spiking_ccon.targets.target import Target
+
+_RENAMED = {"lgamma": "log_gamma", "logaddexp": "log_add_exp", "max": "larger", "min": "smaller", "neg": "-"}
+_RENAMED |= {"exp": "exp_of", "log": "log_of", "log1p": "log1p_of"}
+_MAX_FREE_CONSTANTS = 128
+_SUM_STAGE = timing.after(timing.TRY, 5)
+
+
+class Stages(NamedTuple):
+    """Code for the chain, before and after the density's own groups have run."""
+
+    before: str
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class Density:
+    """`at` is "trial" or "x": the stem of the variables `trial0`, ... or `x0`, ..., and of the result."""
+
+    costly: ClassVar[bool] = False  # in every step, whether or not there is a proposal
+
+    def settings(self) -> list[str]:
+        return []
+
+    def chain_variables(self, at: str) -> str:
+        return ""
+
+    def add_groups(self, assembly: Any) -> None:
+        """Once, before `add_to`."""
+
+    def add_to(self, assembly: Any, at: str) -> Stages:
+        raise NotImplementedError
+
+    def values(self, target: Target, chains: int) -> Values:
+        return {}
+
+
+@dataclass(frozen=True)
+class Expression(Density):
+    """A constant that is NaN in `formula` is set at run time, so that changing it compiles nothing."""
+
+    formula: Formula
+
+    @classmethod
+    def of(cls, target: Target) -> "Expression":
+        formula: Formula = target.density
+        # Exponents are compiled in, so that a square is a product.
+        exponents = [formula.operations[each.operands[1]] for each in formula.operations if each.name == "**"]
+        fixed = {each.operands[0] for each in exponents if each.name == "constant"}
+        if len(formula.constants) - len(fixed) > _MAX_FREE_CONSTANTS:
+            fixed = set(range(len(formula.constants)))
+        constants = tuple(each if n in fixed else math.nan for n, each in enumerate(formula.constants))
+        bare = Formula((), constants, formula.operations)
+        return SumOverRows(bare, len(target.data[0])) if target.data else cls(bare)
+
+    def _free(self) -> list[int]:
+        return [n for n, each in enumerate(self.formula.constants) if math.isnan(each)]
+
+    def settings(self) -> list[str]:
+        return [f"constant{n}" for n in self._free()]
+
+    def values(self, target: Target, chains: int) -> Values:
+        return {f"settings.constant{n}": target.density.constants[n] for n in self._free()}
+
+    def add_to(self, assembly: Any, at: str) -> Stages:
+        names = self._names(at)
+        lines = [self._statement(line, names) for line in range(len(names))]
+        return Stages("\n".join([*filter(None, lines), f"{at}_density = {names[-1]}"]))
+
+    def _names(self, at: str) -> list[str]:
+        def name(line: int, operation: Operation) -> str:
+            first = operation.operands[0]
+            if operation.name == "constant" and not math.isnan(self.formula.constants[first]):
+                return f"({self.formula.constants[first]!r})"
+            stem = {"variable": at, "constant": "constant", "input": "input", "column": "column"}.get(operation.name)
+            return f"{stem}{first}" if stem else f"{at}_term{line}"
+
+        return [name(*each) for each in enumerate(self.formula.operations)]
+
+    def _statement(self, line: int, names: list[str]) -> str:
+        """Empty for a line that is only a name."""
+        operation = self.formula.operations[line]
+        if operation.name in ("variable", "constant", "input", "column", "sum"):
+            return ""
+        operands = [names[each] for each in operation.operands]
+        name = _RENAMED.get(operation.name, operation.name)
+        if name in COMPARISONS:
+            return f"{names[line]} = choose({operands[0]} {name} {operands[1]}, 1, 0)"
+        is_call = name.isidentifier() or len(operands) == 1
+        return f"{names[line]} = " + (f"{name}({', '.join(operands)})" if is_call else name.join(operands))
+
+
+@dataclass(frozen=True)
+class SumOverRows(Expression):
+    """Each `sum` is a summed synapse from a group whose units hold a few rows of the data each.
+
+    What depends on the state alone is computed once, in the chain; what depends on a row alone, when it is loaded.
+    """
+
+    rows: int
+
+    costly: ClassVar[bool] = True
+
+    @property
+    def _per_unit(self) -> int:
+        return 8 if self.rows >= 256 and len(self.formula.operations) < 100 else 1
+
+    @property
+    def _units(self) -> int:
+        return math.ceil(self.rows / self._per_unit / 8) * 8  # whole vectors
+
+    def _sorted_lines(self) -> dict[str, list[int]]:
+        operations = self.formula.operations
+        by_row, by_state = self.formula.reaching("column"), self.formula.reaching("variable", "input")
+        late = self.formula.reaching("sum")
+        lines = range(len(operations))
+        mixed = [n for n in lines if by_row[n] and by_state[n]]
+        sums = [n for n in lines if operations[n].name == "sum"]
+        used = sorted({each for n in mixed + sums for each in operations[n].operands} - set(mixed))
+        return {
+            "mixed": mixed,
+            "sums": sums,
+            "loaded": [n for n in used if by_row[n]],
+            "shared": [n for n in used if not by_row[n] and operations[n].name != "constant"],
+            "before": [n for n in lines if not by_row[n] and not late[n]],
+            "after": [n for n in lines if late[n]],
+        }
+
+    def _divisors(self) -> dict[int, int]:
+        """The lines that divide a row's term by a number that is the same for all rows, and that number's line."""
+        operations, by_row = self.formula.operations, self.formula.reaching("column")
+        divisions = [n for n in self._sorted_lines()["mixed"] if operations[n].name == "/"]
+        return {n: operations[n].operands[1] for n in divisions if not by_row[operations[n].operands[1]]}
+
+    def chain_variables(self, at: str) -> str:
+        names = [f"{at}_term{n}" for n in self._kept()] + [f"{at}_inverse{n}" for n in self._divisors()]
+        return "".join(f"{name} : 1\n" for name in names)
+
+    def _kept(self) -> list[int]:
+        """The chain's lines that a later stage reads."""
+        kinds, operations = self._sorted_lines(), self.formula.operations
+        read = {each for n in kinds["after"] if n not in kinds["sums"] for each in operations[n].operands}
+        computed = {n for n in kinds["before"] if self._statement(n, self._names("x"))}
+        return sorted(computed & (read | set(kinds["shared"])) | set(kinds["sums"]))
+
+    def add_groups(self, assembly: Any) -> None:
+        model = [f"cell{n}_{k} : 1" for n in self._sorted_lines()["loaded"] for k in range(self._per_unit)]
+        model += [f"counts{k} : 1  # 0 beyond the last row" for k in range(self._per_unit)]
+        assembly.group("data", len(assembly["chains"]) * self._units, "\n".join(model), settings=False)
+
+    def add_to(self, assembly: Any, at: str) -> Stages:
+        kinds, names, chains = self._sorted_lines(), self._names(at), assembly["chains"]
+        rows = assembly.group(f"{at}_rows", len(assembly["data"]), "".join(f"part{n} : 1\n" for n in kinds["sums"]))
+        label(rows, "circuit", np.arange(len(rows)) // self._units)
+        link(rows, assembly["data"], " ".join(assembly["data"].equations.names), index="_idx")
+        shared = {names[n] for n in kinds["shared"]} | {f"{at}_inverse{n}" for n in self._divisors()}
+        inputs = {name for name in shared if name.startswith("input")}
+        link(rows, chains, " ".join(sorted(shared - inputs)), index="circuit" if len(chains) > 1 else None)
+        if inputs:
+            assembly.blueprint.inputs.link(assembly, rows, "circuit")
+        every_step(rows, self._row_code(at), timing.TRY)
+        totals = {names[n]: f"part{n}_pre" for n in kinds["sums"]}
+        summing(assembly, f"{at}_sums", rows, chains, totals, _SUM_STAGE).connect(
+            i=np.arange(len(rows)), j=rows.circuit[:]
+        )
+        assembly.regular.in_runs(f"{at}_sums", self._units, pre=1, post=0)
+        before = [self._statement(n, names) for n in kinds["before"]]
+        before += [f"{at}_inverse{n} = 1/{names[line]}" for n, line in self._divisors().items()]
+        after = [*(self._statement(n, names) for n in kinds["after"]), f"{at}_density = {names[-1]}"]
+        return Stages("\n".join(filter(None, before)), "\n".join(filter(None, after)))
+
+    def _row_code(self, at: str) -> str:
+        kinds, operations, divisors = self._sorted_lines(), self.formula.operations, self._divisors()
+        code: list[str] = []
+        parts: dict[int, list[str]] = {n: [] for n in kinds["sums"]}
+        for k in range(self._per_unit):
+            names = self._names(at)
+            for stem, lines in (("cell", kinds["loaded"]), ("row", kinds["mixed"])):
+                for n in lines:
+                    names[n] = f"{stem}{n}_{k}"
+            for n in kinds["mixed"]:
+                product = f"{names[n]} = {names[operations[n].operands[0]]}*{at}_inverse{n}"
+                code.append(product if n in divisors else self._statement(n, names))
+            for n in kinds["sums"]:
+                term = names[operations[n].operands[0]]
+                parts[n].append(term if (k + 1) * self._units <= self.rows else f"choose(counts{k} > 0, {term}, 0)")
+        return "\n".join([*code, *(f"part{n} = {' + '.join(terms)}" for n, terms in parts.items())])
+
+    def values(self, target: Target, chains: int) -> Values:
+        formula: Formula = target.density
+        lines = formula.lines([0.0] * len(formula.variables), target.data, target.inputs)
+
+        def by_unit(stem: str, column: np.ndarray) -> Values:
+            padded = np.pad(column, (0, self._units * self._per_unit - self.rows)).reshape(self._per_unit, -1)
+            return {f"data.{stem}{k}": np.tile(each, chains) for k, each in enumerate(padded)}
+
+        values = super().values(target, chains) | by_unit("counts", np.ones(self.rows))
+        for n in self._sorted_lines()["loaded"]:
+            values |= by_unit(f"cell{n}_", lines[n])
+        return values
+
+
+@dataclass(frozen=True)
+class Call(Density):
+    """The user's function, called only where a proposal needs it: through a pointer, or in Brian2's NumPy runtime."""
+
+    density: PythonDensity = field(repr=False, compare=False)
+    arity: int
+
+    @classmethod
+    def of(cls, target: Target) -> Self:
+        return cls(target.density, len(target.variables))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The process that compiles the network needs no function."""
+        return {"density": None, "arity": self.arity}
+
+    def add_groups(self, assembly: Any) -> None:
+        from spiking_ccon.spiking.loop.primitives import user_function
+
+        assembly.functions["target"] = user_function(self.density, self.arity)
+
+    def add_to(self, assembly: Any, at: str) -> Stages:
+        state = ", ".join(f"{at}{n}" for n in range(self.arity))
+        return Stages(f"{at}_density = target(arrived and inside > 0, {state})")

@@ -1,0 +1,92 @@
+"""What an interval means: the size of a step, or the proposed value itself."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from spiking_ccon.spiking.loop import timing
+from spiking_ccon.spiking.loop.proposers import Blog, Poisson, Proposer
+from spiking_ccon.spiking.loop.shorthand import every_step, link
+
+LARGEST_INTERVAL_VALUE = 1e4  # where intervals are the values, a larger one takes too long to simulate
+
+_STEPS = """
+direction : 1  # +1 or -1
+gain : 1       # the step that a mean interval stands for
+"""
+
+
+@dataclass(frozen=True)
+class Guided:
+    """Gustafson's guided walk. Each pair of neurons moves along its own axis."""
+
+    axes: int
+    jumps: bool  # whether some axes lead from one mode to another
+    adapts: bool
+
+    settings: ClassVar[tuple[str, ...]] = ("grow", "shrink")  # of a gain, on acceptance and rejection in the warm-up
+    in_reach: ClassVar[str] = ""
+
+    def add_groups(self, assembly: Any, variables: int) -> None:
+        chains, pools = assembly["chains"], assembly.blueprint.pools
+        lone = pools.proposers == 1  # then no index is needed, and the loops are plain vector code
+        steps = assembly.group("steps", pools.circuits * pools.proposers, _STEPS, settings=False)
+        assembly.keep("steps", None, pools.proposers)
+        link(chains, steps, "direction gain", index="_idx" if lone else "sender")
+        names = [f"along{n}" for n in range(variables)] + ["variability"] * self.jumps
+        axes = assembly.group("axes", self.axes, "\n".join(f"{name} : 1" for name in names), settings=False)
+        link(chains, axes, " ".join(names), index=None if lone else "axis")
+        turn = "# Keep going after an acceptance, and turn back after a rejection.\n"
+        turn += "direction *= 1 - 2*int(busy == 1)*(1 - moved)\n"
+        every_step(
+            chains,
+            turn + "gain *= 1 + int(busy == 1)*(shrink - 1 + moved*(grow - shrink))" * self.adapts,
+            timing.COMMIT,
+        )
+
+    def step(self) -> str:
+        if self.jumps:  # a jump must land on its mode, so its interval changes its length only a little
+            return "step = direction*gain*(1 + variability*(reading/mean_reading - 1))"
+        return "step = direction*gain*reading/mean_reading"
+
+    def spot(self, n: int, position: str) -> str:
+        return f"{position} + step*along{n}"
+
+    def log_hastings(self) -> str:
+        return ""
+
+
+@dataclass(frozen=True)
+class BlogWalk:
+    hastings: bool
+
+    proposer: ClassVar[Proposer] = Blog()
+    settings: ClassVar[tuple[str, ...]] = ("precision",)  # the blog's tau
+    in_reach: ClassVar[str] = f"*int(x0 < {LARGEST_INTERVAL_VALUE})"
+    axes: ClassVar[int] = 1
+    # log q(x | trial) - log q(trial | x)
+    correction: ClassVar[str] = (
+        "precision*(trial0 - x0)*(log(precision) + 1) + (precision*trial0 - 1)*log_of(x0)"
+        " - (precision*x0 - 1)*log_of(trial0) + log_gamma(precision*x0) - log_gamma(precision*trial0)"
+    )
+
+    def add_groups(self, assembly: Any, variables: int) -> None:
+        """It needs none."""
+
+    def step(self) -> str:
+        return "step = reading/mean_interval - x0"
+
+    def spot(self, n: int, position: str) -> str:
+        return "reading/mean_interval"
+
+    def log_hastings(self) -> str:
+        return f" + choose(inside > 0, {self.correction}, 0)" if self.hastings else ""
+
+
+@dataclass(frozen=True)
+class ExponentialWalk(BlogWalk):
+    proposer: ClassVar[Proposer] = Poisson()
+    correction: ClassVar[str] = "log_of(x0) - log_of(trial0) + trial0/x0 - x0/larger(trial0, 1e-300)"
+
+
+Walk = Guided | BlogWalk
+VALUE_WALKS = {"blog": BlogWalk, "exponential": ExponentialWalk}

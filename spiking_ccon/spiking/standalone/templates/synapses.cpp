@@ -1,0 +1,17 @@
+{# USES_VARIABLES { _synaptic_pre } #}
+{% extends 'stock/synapses.cpp' %}
+
+{# Without a queue, the list of the neurons that fired is also that of the synapses to visit. #}
+{% block maincode %}
+{% if plan.fired %}
+    const size_t _vectorisation_idx = -1;
+    {{scalar_code|autoindent}}
+    for (int _spike = 0, _spikes = {{plan.fired}}[{{pathway.source|length}}]; _spike < _spikes; _spike++) {
+        const size_t _idx = {{plan.fired}}[_spike];
+        const size_t _vectorisation_idx = _idx;
+        {{vector_code|autoindent}}
+    }
+{% else %}
+{{ super() }}
+{% endif %}
+{% endblock %}

@@ -1,0 +1,1 @@
+"""Tables as rows for CCON and the columns."""
