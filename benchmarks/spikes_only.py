@@ -11,9 +11,9 @@ from common import cpu_time, header, main, row, seconds
 from comparisons.buesing import buesing_spikes
 
 import spiking_ccon as sccon
-from spiking_ccon.output.text.pynn_script import write_script
+from spiking_ccon.output.files.script import write_script
 from spiking_ccon.records.wiring import Wiring
-from spiking_ccon.spiking.wired.engine import SpikesOnlyEngine
+from spiking_ccon.spiking.wired.engine import WiredEngine
 
 warnings.simplefilter("ignore", sccon.SamplingWarning)
 
@@ -41,7 +41,7 @@ def nest(data):
 
     run = sampled(proposals=500)
     wiring, duration = Wiring.from_dict(run.wiring), 1000
-    engine = SpikesOnlyEngine(wiring)
+    engine = WiredEngine(wiring)
     ours = seconds(lambda: engine.run(wiring, 1.0, 1000 * duration / wiring.dt_ms), 3, cpu_time)
     with tempfile.TemporaryDirectory() as folder:
         write_script(run, Path(folder, "script.py"))

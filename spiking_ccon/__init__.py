@@ -1,7 +1,7 @@
 """Bayesian inference with spikes. Names load on first use, so that importing the package is quick."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from spiking_ccon.version import __version__
 
@@ -16,15 +16,20 @@ if TYPE_CHECKING:
     from spiking_ccon.jobs.track import track
     from spiking_ccon.neurons import NeuronModel
     from spiking_ccon.records.activity import Recording
-    from spiking_ccon.runs import load_run
+    from spiking_ccon.runs import ColumnsRun, DecodeRun, LearnRun, SampleRun, TrackRun, load_run
 
 __all__ = [
     "CCON",
     "IMH",
     "Columns",
+    "ColumnsRun",
+    "DecodeRun",
+    "LearnRun",
     "NeuronModel",
     "Recording",
+    "SampleRun",
     "SamplingWarning",
+    "TrackRun",
     "UserError",
     "__version__",
     "decode",
@@ -48,10 +53,15 @@ _HOMES = {
     "learn_columns": "jobs.columns",
     "load_run": "runs",
     "sample": "jobs.sample",
+    "ColumnsRun": "runs",
+    "DecodeRun": "runs",
+    "LearnRun": "runs",
+    "SampleRun": "runs",
+    "TrackRun": "runs",
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

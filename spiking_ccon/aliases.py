@@ -1,7 +1,7 @@
-"""Names for the kinds of thing that users pass."""
+"""Names for the kinds of thing that users pass, and for plain data."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 if TYPE_CHECKING:
@@ -17,6 +17,22 @@ class Frame(Protocol):
     def columns(self) -> Iterable[object]: ...
 
 
+class Distribution(Protocol):
+    """Stands for one of `scipy.stats`, with its parameters given."""
+
+    def logpdf(self, x: "ArrayLike", /) -> "ArrayLike": ...
+
+
 PathLike: TypeAlias = str | os.PathLike[str]
+Label: TypeAlias = Hashable  # A class is named by a word, a number or a truth value.
+JsonObject: TypeAlias = dict[str, object]
+
 TableLike: TypeAlias = "PathLike | Frame | Mapping[str, object]"
+RowsLike: TypeAlias = "Frame | Mapping[str, object] | ArrayLike"
+SourceLike: TypeAlias = "TableLike | RowsLike | tuple[RowsLike, ArrayLike] | Sequence[neo.Segment] | neo.Block"
 SpikesLike: TypeAlias = "TableLike | ArrayLike | Iterable[ArrayLike] | neo.Block | neo.Segment | brian2.SpikeMonitor"
+TargetLike: TypeAlias = "str | Distribution | Callable[..., float]"
+StartLike: TypeAlias = "Mapping[str, ArrayLike]"
+BoundsLike: TypeAlias = Mapping[str, Sequence[float | str | None]]
+StepLike: TypeAlias = float | Mapping[str, float]
+LesionLike: TypeAlias = str | tuple[str, float, float, float]

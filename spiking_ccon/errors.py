@@ -17,11 +17,11 @@ class SamplingWarning(UserWarning):
     """A run's samples should not be trusted."""
 
 
-def unknown(kind: str, name: object, known: Iterable[object]) -> UserError:
-    """The error for a name that is not among `known`, with its nearest match."""
+def unknown(kind: str, name: object, known: Iterable[object], likeness: float = 0.6) -> UserError:
+    """Makes the error for a name that is not among `known`, with its nearest match if that is alike enough."""
     names = [str(each) for each in known]
     by_lower = {each.lower(): each for each in names}
-    nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1)
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1, cutoff=likeness)
     if nearest:
         return UserError(f"Unknown {kind} {name!r}. Did you mean {by_lower[nearest[0]]!r}?")
     listed = ", ".join(names[:40]) + (", ..." if len(names) > 40 else "")

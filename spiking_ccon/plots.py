@@ -90,7 +90,7 @@ def membrane(
 
 
 def intervals(run: Record, ax: Axes | None = None) -> Axes:
-    return draw(proposal_panels.intervals(run), ax)
+    return draw(view_of(run).intervals(), ax)
 
 
 def diagram(run: Record, ax: Axes | None = None) -> Axes:

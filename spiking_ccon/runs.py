@@ -1,26 +1,46 @@
 """Records with the conveniences that users call: summaries, saving, and export."""
 
-import os
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from spiking_ccon.aliases import JsonObject, PathLike
 from spiking_ccon.analysis.diagnostics import Diagnostics, diagnose, plain_failure
 from spiking_ccon.errors import SamplingWarning
 from spiking_ccon.output.views import summary, view_of
 from spiking_ccon.records.results import ColumnsRecord, DecodeRecord, LearnRecord, Record, SampleRecord, TrackRecord
 
 if TYPE_CHECKING:
+    import neo
+    import xarray
+
+    from spiking_ccon.jobs.classifier import CCON
+    from spiking_ccon.jobs.columns import Columns
     from spiking_ccon.output.text.verdict import Verdict
 
 
 class Run(Record):
-    model: Any = None  # after `learn` and `learn_columns`
+    """What every job returns. Printed, it is a summary.
 
-    def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
+    Attributes:
+        parameters: The circuit's parameters, by name.
+        proposals: The number that were tested, over all circuits.
+        accepted: The number of those that were accepted. `acceptance` is their share.
+        activity: The recorded spikes, proposals and variables, and each neuron's count of spikes.
+        notices: What the summary notes.
+        command: The words of a command that repeats the run. It is empty if an argument was a Python object.
+    """
+
+    model: "CCON | Columns | None" = None
+
+    def summary(self) -> JsonObject:
+        """Gives the run's main figures.
+
+        Returns:
+            What `--json` prints.
+        """
         return summary.as_json(self)
 
     def __repr__(self) -> str:
@@ -29,26 +49,46 @@ class Run(Record):
     def _repr_html_(self) -> str:
         return summary.as_html(self)
 
-    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Writes what `--out` writes."""
+    def save(self, folder: PathLike, overwrite: bool = False) -> None:
+        """Writes what `--out` writes.
+
+        Args:
+            folder: It is made if it is not there.
+            overwrite: Whether an earlier job's files in it may be replaced.
+        """
         from spiking_ccon.output.files.folder import write_folder
 
         write_folder(self, Path(folder).expanduser(), self.model, overwrite)
 
     def plausibility(self) -> "Verdict":
-        from spiking_ccon.analysis.plausibility import assess
-        from spiking_ccon.output.text.verdict import Verdict
+        """Compares the run's spikes and constraints with those of real neurons.
 
-        return Verdict(**vars(assess(self)))
+        Returns:
+            The `findings`, the counts of `operations` and the `energy`. Printed, it is a table.
+        """
+        return view_of(self).verdict()
 
-    def to_neo(self) -> Any:
-        """A `neo.Block` with a segment per recorded window."""
+    def to_neo(self) -> "neo.Block":
+        """Converts the recorded spikes and variables.
+
+        Returns:
+            A Neo block with a segment per recorded window.
+        """
         from spiking_ccon.analysis.trains import neo_block
 
         return neo_block(self)
 
 
 class SampleRun(Run, SampleRecord):
+    """What `sample` returns.
+
+    Attributes:
+        samples: By variable, an array with a row per chain. It warns once if the run has plainly failed.
+        diagnostics: Whether the run `converged`, its `warnings`, and each of its `variables`' ESS and R-hat.
+        axes: Row k is the mean step of pair k, on the walk's scale.
+        places: The values that the spikes-only circuit's variable can take.
+    """
+
     _checked = _warned = False
 
     @property  # type: ignore[override]
@@ -66,7 +106,7 @@ class SampleRun(Run, SampleRecord):
 
     @property
     def diagnostics(self) -> Diagnostics:
-        """Computed when first asked for. A run that has not converged then warns."""
+        """They are computed when first asked for. A run that has not converged then warns."""
         return self._diagnosed()
 
     def _diagnosed(self) -> Diagnostics:
@@ -76,45 +116,94 @@ class SampleRun(Run, SampleRecord):
             warnings.warn(" ".join(found.warnings), SamplingWarning, 3)
         return found
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> JsonObject:
         self._diagnosed()
         return super().summary()
 
-    def to_arviz(self) -> Any:
-        """The samples as ArviZ's own container, with a `posterior` group."""
+    def to_arviz(self) -> "xarray.DataTree":
+        """Converts the samples.
+
+        Returns:
+            The container of the ArviZ that is installed, with a `posterior` group.
+        """
         from spiking_ccon.output.files.netcdf import as_arviz
 
         return as_arviz(self.samples)
 
 
-class _RunOverTime(Run):
-    def warned(self) -> Self:
-        """Gives the summary's warnings to the caller of the job."""
-        if doubts := view_of(self).warnings():
-            warnings.warn(" ".join(doubts), SamplingWarning, 3)
-        return self
+class TrackRun(Run, TrackRecord):
+    """What `track` returns.
+
+    Attributes:
+        times: In seconds, every 10 ms.
+        states: By variable, an array with a row per trial and a column per time.
+        bands: By variable, three rows: the median over the trials, and the ends of a 90% interval.
+        inputs: By input, its value at each time.
+    """
 
 
-class TrackRun(_RunOverTime, TrackRecord):
-    pass
+class DecodeRun(Run, DecodeRecord):
+    """What `decode` returns.
 
-
-class DecodeRun(_RunOverTime, DecodeRecord):
-    pass
+    Attributes:
+        times: The decoded times, in seconds.
+        states: By variable, an array with a row per trial and a column per time.
+        bands: By variable, three rows: the median over the trials, and the ends of a 90% interval.
+        inputs: By variable, its true value at each time, or NaN.
+        scored: Whether each time counts towards the errors.
+        median_error: The median distance from the true value. `median_errors` has it by variable.
+        median_error_at_all_speeds: The same, with the times that `min_speed` leaves out.
+        baseline_error: That of the best constant guess. `baseline_errors` has it by variable.
+        beats_baseline: Whether each variable's error is below 0.8 of its constant guess's.
+        coverage: The share of the 90% intervals that hold the true value.
+        tuning: Rates in Hz, with a row for each of `units` and a column for each place of the `grid`.
+    """
 
 
 class LearnRun(Run, LearnRecord):
-    pass
+    """What `learn` returns.
+
+    Attributes:
+        model: The `CCON` after the last row. A run that was loaded has none.
+        accuracy: The share of the labelled rows that were predicted rightly, each before it was learned.
+        log_loss: In nats per row, likewise.
+        probabilities: A row per row, and a column for each of `classes`.
+        reliance: How much each class relies on each of `inputs`.
+        complete: False if the run was interrupted.
+    """
 
 
 class ColumnsRun(Run, ColumnsRecord):
-    pass
+    """What `learn_columns` returns.
+
+    Attributes:
+        model: The fitted `Columns`. A run that was loaded has none.
+        fields: A row for each column of the first level, with its weight on each of `inputs`.
+        patterns: The first distinct rows.
+        responses: By pattern and column, 1 where it fires.
+    """
 
 
-def load_run(path: str | os.PathLike[str]) -> Any:
-    """From a folder that `--out` wrote, or its `run.nc`."""
+SomeRun = TypeVar("SomeRun", bound=Run)
+
+
+def warned(run: SomeRun) -> SomeRun:
+    """Gives the summary's warnings to the caller of a job."""
+    if doubts := view_of(run).warnings():
+        warnings.warn(" ".join(doubts), SamplingWarning, 3)
+    return run
+
+
+def load_run(path: PathLike) -> Run:
+    """Reads a saved run, of this release or an earlier one.
+
+    Args:
+        path: A folder that `--out` or `run.save` wrote, or its `run.nc`.
+
+    Returns:
+        The run of whichever job saved it, without its model.
+    """
     from spiking_ccon.output.files.netcdf import read_record
 
-    return read_record(
-        Path(path).expanduser(), {kind.job: kind for kind in (SampleRun, TrackRun, DecodeRun, LearnRun, ColumnsRun)}
-    )
+    kinds: list[type[Run]] = [SampleRun, TrackRun, DecodeRun, LearnRun, ColumnsRun]
+    return read_record(Path(path).expanduser(), {kind.job: kind for kind in kinds})

@@ -14,12 +14,12 @@ from conftest import Z_LIMIT, cli
 
 import spiking_ccon as sccon
 from spiking_ccon import SamplingWarning
-from spiking_ccon.output.text.pynn_script import write_script
+from spiking_ccon.output.files.script import write_script
 from spiking_ccon.presets import sampler_circuit
 from spiking_ccon.records.wiring import Wiring
 from spiking_ccon.sampling.wired import clocked_table
 from spiking_ccon.spiking.wired.engine import blueprint_of
-from spiking_ccon.spiking.wired.network import SpikesOnlyNetwork
+from spiking_ccon.spiking.wired.network import WiredNetwork
 
 TARGETS = {
     "normal": stats.norm().cdf,
@@ -66,10 +66,10 @@ def test_the_samples_are_the_state_cells_spikes():
 
 
 def test_the_network_has_only_stock_parts():
-    network = SpikesOnlyNetwork(blueprint_of(Wiring.from_dict(sampled(proposals=500).wiring)))
+    network = WiredNetwork(blueprint_of(Wiring.from_dict(sampled(proposals=500).wiring)))
     parts = {type(each).__name__ for each in brian2.Network(network).sorted_objects}
     assert parts == {
-        "SpikesOnlyNetwork",
+        "WiredNetwork",
         "NeuronGroup",
         "Synapses",
         "SynapticPathway",

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spiking_ccon.analysis import train_statistics as statistics
-from spiking_ccon.analysis.operations import Work, event_counts, work_of
+from spiking_ccon.analysis.operations import Constraints, Work, event_counts
 from spiking_ccon.analysis.published import REFERENCES, SUBSTRATES, TICK_S
 from spiking_ccon.analysis.trains import Train, trains
 from spiking_ccon.errors import UserError
@@ -67,10 +67,10 @@ class Plausibility:
         return [each for each in self.findings if each.verdict == "outside"]
 
 
-def assess(run: Record) -> Plausibility:
+def assess(run: Record, work: Work, constraints: Constraints) -> Plausibility:
     if not run.activity.neurons:
         raise UserError("This run has no spikes to judge. Run it on the spiking engine.")
-    recorded, work, findings = trains(run), work_of(run), []
+    recorded, findings = trains(run), []
     for role, neurons in run.activity.neurons.items():
         if role not in _SOURCES:
             findings += _rates(role, neurons)
@@ -78,7 +78,7 @@ def assess(run: Record) -> Plausibility:
     fastest = max((each.value for each in findings if each.quantity == "max_rate_hz" and each.value > 0), default=0.0)
     per_row = run.activity.duration_s / work.units if work.unit == "row" else None
     findings += [] if per_row is None else [judge("circuit", "seconds_per_row", per_row)]
-    findings += _constraints(run)
+    findings += _judged(constraints)
     return Plausibility(fastest, per_row, findings, work.unit, *_costs(run, work), work.not_by_neurons)
 
 
@@ -132,19 +132,17 @@ def judge_trains(role: str, own: list[Train], repeated: bool) -> list[Finding]:
         judge(role, "fano_factor", *statistics.fano_factor(over_trials)),
         judge(role, "serial_correlation", *statistics.serial_correlation(times)),
     ]
-    paired = any(len(each) > 1 for each in together)
-    return found + [judge(role, "synchrony", *statistics.synchrony(together))] * paired
+    if any(len(each) > 1 for each in together):
+        found.append(judge(role, "synchrony", *statistics.synchrony(together)))
+    return found
 
 
-def _constraints(run: Record) -> list[Finding]:
-    given = run.parameters
-    whole_circuit = "release" in given  # the spikes-only circuit: every synapse has one site, and takes a step
-    delay_ms = 1000 * run.activity.dt_s if whole_circuit else given["delay_ms"]
-    found = [judge("circuit", "delay_ms", delay_ms), judge("circuit", "jitter_ms", given["jitter_ms"])]
-    for name in ["release"] if whole_circuit else [name for name in given if name.endswith("_release")]:
-        subject = f"{name.removesuffix('release').rstrip('_') or 'all'} synapses"
-        found.append(judge(subject, "release", 1 - (1 - given[name]) ** given["release_sites"]))
-    return found + ([judge("circuit", "weight_bits", given["weight_bits"] or 64)] if "weight_bits" in given else [])
+def _judged(given: Constraints) -> list[Finding]:
+    found = [judge("circuit", "delay_ms", given.delay_ms), judge("circuit", "jitter_ms", given.jitter_ms)]
+    found += [judge(f"{name} synapses", "release", share) for name, share in given.transmitted.items()]
+    if given.weight_bits is not None:
+        found.append(judge("circuit", "weight_bits", given.weight_bits or 64))
+    return found
 
 
 def _costs(run: Record, work: Work) -> tuple[list[Operation], list[Energy]]:

@@ -28,6 +28,7 @@ def predict(
     """Print class probabilities as CSV, from the model saved in DIR."""
     reading = options.reading(locals())
     from spiking_ccon.jobs.classifier import CCON
+    from spiking_ccon.jobs.feeding import Feeder
     from spiking_ccon.output.text.csv_files import write_probabilities
     from spiking_ccon.recordings.clock import SpikeClock
     from spiking_ccon.recordings.trials import Binning
@@ -36,12 +37,14 @@ def predict(
     model = CCON.load(folder, engine)
     if unfinished := model.notes.get("unfinished"):
         tell(f"Note: this model's run was interrupted after {unfinished['rows']:,} rows.")
-    stream = model.open(
+    stream = Feeder(model).open(
         source, Reading(**reading), Binning(spikes, SpikeClock(spike_unit, sample_rate)), labelled=False
     )
     for notice in stream.notices:
         tell(f"Note: {notice}")
-    write_probabilities(sys.stdout, model.classes, model.predictions(stream, lambda note: tell(f"Note: {note}")))
+    write_probabilities(
+        sys.stdout, model.classes, Feeder(model).predictions(stream, lambda note: tell(f"Note: {note}"))
+    )
 
 
 def report(folder: options.Folder) -> None:
@@ -65,7 +68,7 @@ def export(
     """Write what a run recorded as an NWB file, or a spikes-only circuit as a PyNN script."""
     from spiking_ccon.output.files.folder import check_folder
     from spiking_ccon.output.files.nwb import write_nwb
-    from spiking_ccon.output.text.pynn_script import write_script
+    from spiking_ccon.output.files.script import write_script
     from spiking_ccon.runs import load_run
 
     if not (write := {".nwb": write_nwb, ".py": write_script}.get(file.suffix.lower())):

@@ -1,48 +1,64 @@
 """`CCON`: a classifier that learns a stream row by row."""
 
 import dataclasses
-import os
 import threading
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from spiking_ccon.aliases import Label, PathLike, RowsLike, SourceLike, SpikesLike
+from spiking_ccon.config import CconCircuit
 from spiking_ccon.errors import UserError, checked_seed, unknown
+from spiking_ccon.jobs.feeding import Feeder
+from spiking_ccon.jobs.keywords import check_keywords
 from spiking_ccon.model.archive import model_file
-from spiking_ccon.model.ccon.engine import ENGINES, BlockRecord, Engine
+from spiking_ccon.model.ccon.engine import ENGINES, Engine
 from spiking_ccon.model.ccon.layout import OUTPUT
-from spiking_ccon.model.ccon.learner import Learner, label_text
+from spiking_ccon.model.ccon.learner import Learner
+from spiking_ccon.model.ccon.notes import Notes
 from spiking_ccon.model.ccon.state import AVERAGE, WEIGHT
+from spiking_ccon.neurons import NeuronModel
 from spiking_ccon.presets import CircuitLike, ccon_circuit
 from spiking_ccon.recordings.clock import SpikeClock
-from spiking_ccon.recordings.trials import Binning, TrialStream, trial_stream
-from spiking_ccon.records.activity import segments
-from spiking_ccon.streams.any_source import array_stream, open_stream
-from spiking_ccon.streams.inputs import Input, categories_of, input_name, unseen_categories
-from spiking_ccon.streams.rows import Rows, Stream
-from spiking_ccon.tables.options import Known, Reading
+from spiking_ccon.recordings.trials import Binning
+from spiking_ccon.streams.any_source import array_stream
+from spiking_ccon.streams.inputs import input_name
+from spiking_ccon.tables.options import Reading
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 class CCON:
-    """One small rate net per class, learned by Metropolis-Hastings proposals.
+    """A classifier with one small rate net per class, learned by Metropolis-Hastings proposals.
 
-    Keywords beyond those named set parameters of the circuit. Classes and inputs are taken up as they appear.
+    Classes and inputs are taken up as they appear. Threads may share a model, and take turns.
+
+    Args:
+        circuit: The name of a ready circuit, or the path of a circuit file.
+        engine: "spiking", or "reference" for the same learning without spikes.
+        seed: It decides all random numbers.
+        parameters: Parameters of the circuit.
+
+    Attributes:
+        classes: In order of appearance, which is the order of the columns of `predict_proba`.
+        inputs: Their names. A column of text has an input for each category.
+        weights: The chains' present state, with a row per class.
     """
 
     def __init__(
-        self, circuit: CircuitLike = "default", engine: str = "spiking", seed: int = 0, **parameters: Any
+        self, circuit: CircuitLike = "default", engine: str = "spiking", seed: int = 0, **parameters: object
     ) -> None:
+        check_keywords(CCON, parameters, CconCircuit, reads=False)
         if engine not in ENGINES:
             raise unknown("engine", engine, ENGINES)
         self.engine = engine
         self.learner = Learner(ccon_circuit(circuit, **parameters), checked_seed(seed))
-        self.notes: dict[str, Any] = {}  # saved with the model: how its table was read, and where it was interrupted
+        self.notes = Notes()
         self.backend = self._new_backend()
         self.lock = threading.RLock()  # one thread at a time learns or predicts
-        self._memory_trouble = ""
+        self.memory_trouble = ""
 
     def _new_backend(self) -> Engine:
         if self.engine == "reference":
@@ -53,13 +69,13 @@ class CCON:
 
         return SpikingEngine(self.learner.circuit, self.learner.seed)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         with self.lock:
             return {name: value for name, value in vars(self).items() if name not in ("backend", "lock")}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
-        self.learner, self.notes, self.lock = self.learner.detached(), dict(self.notes), threading.RLock()
+        self.learner, self.notes, self.lock = self.learner.detached(), self.notes.copy(), threading.RLock()
         self.backend = self._new_backend()
 
     def __repr__(self) -> str:
@@ -67,7 +83,7 @@ class CCON:
         return f"<CCON {name!r}, {self.engine}: {len(self.classes)} classes, {rows} rows learned>"
 
     @property
-    def classes(self) -> list[Any]:
+    def classes(self) -> list[Label]:
         """In order of appearance, which is the order of the columns of `predict_proba`."""
         return list(self.learner.classes)
 
@@ -80,54 +96,78 @@ class CCON:
         """The chains' present state, shape (classes, weights)."""
         return self.learner.state.synapses[WEIGHT].copy()
 
-    def open(self, source: Any, reading: Reading, binning: Binning, labelled: bool = True) -> Stream:
-        """Any source of rows, read as the model's earlier ones were."""
-        if binning.applies_to(source):
-            return trial_stream(source, binning, reading, self.known(), labelled)
-        return open_stream(source, reading, self.known(), labelled)
+    def learn(self, X: RowsLike, y: "ArrayLike") -> Self:
+        """Goes on with more rows, in order.
 
-    def learn(self, X: Any, y: Any) -> Self:
-        """Goes on with more rows. NaN in X is a missing value, and a row whose label is None is passed over."""
+        Args:
+            X: An array or a DataFrame, with NaN for a missing value; or Neo segments.
+            y: A label per row. A row whose label is None is passed over.
+
+        Returns:
+            This model.
+        """
         if y is None:
             raise UserError("learn needs the labels y.")
         with self.lock:
-            stream = (
-                self.open((X, y), Reading(), Binning())
-                if Binning().applies_to((X, y))
-                else array_stream(X, y, self.known())
-            )
-            self._remember_binning(stream)
-            for notice in self.take_memory_notice():
+            feeder = Feeder(self)
+            if Binning().applies_to((X, y)):
+                stream = feeder.open((X, y), Reading(), Binning())
+            else:
+                stream = array_stream(X, y, feeder.known())
+            feeder.remember_binning(stream)
+            for notice in feeder.take_memory_notice():
                 warnings.warn(notice, stacklevel=2)
-            for _ in self.steps(stream):
+            for _ in feeder.steps(stream):
                 pass
         return self
 
     def predict_proba(
-        self, X: Any, spikes: Any = None, spike_unit: str | None = None, sample_rate: float | None = None
+        self,
+        X: SourceLike,
+        spikes: "SpikesLike | None" = None,
+        spike_unit: str | None = None,
+        sample_rate: float | None = None,
     ) -> np.ndarray:
-        """Shape (rows, classes). It changes nothing in the model. With `spikes`, X is a table of trials."""
+        """Predicts, and changes nothing in the model.
+
+        Args:
+            X: Rows as in `learn`. With `spikes`, it is a table of trials.
+            spikes: The recorded units, which are matched by name.
+            spike_unit: The unit of plain spike times: "s", "ms" or "us".
+            sample_rate: In Hz, for spike times that are sample numbers.
+
+        Returns:
+            Probabilities, with a row per row and a column for each of `classes`.
+        """
         with self.lock:
-            binning = Binning(spikes, SpikeClock(spike_unit, sample_rate))
-            stream = (
-                self.open(X, Reading(), binning, False)
-                if binning.applies_to(X)
-                else array_stream(X, None, self.known())
-            )
-            return np.concatenate(list(self.predictions(stream, lambda note: warnings.warn(note, stacklevel=4))))
+            feeder, binning = Feeder(self), Binning(spikes, SpikeClock(spike_unit, sample_rate))
+            if binning.applies_to(X):
+                stream = feeder.open(X, Reading(), binning, labelled=False)
+            else:
+                stream = array_stream(X, None, feeder.known())
+            return np.concatenate(list(feeder.predictions(stream, lambda note: warnings.warn(note, stacklevel=4))))
 
     def predict(
-        self, X: Any, spikes: Any = None, spike_unit: str | None = None, sample_rate: float | None = None
+        self,
+        X: SourceLike,
+        spikes: "SpikesLike | None" = None,
+        spike_unit: str | None = None,
+        sample_rate: float | None = None,
     ) -> np.ndarray:
+        """Predicts, from the arguments of `predict_proba`.
+
+        Returns:
+            The likeliest class of each row.
+        """
         mixed = len(set(map(type, self.classes))) > 1
-        return np.array(self.classes, dtype=object if mixed else None)[
-            self.predict_proba(X, spikes, spike_unit, sample_rate).argmax(axis=1)
-        ]
+        likeliest = self.predict_proba(X, spikes, spike_unit, sample_rate).argmax(axis=1)
+        return np.array(self.classes, dtype=object if mixed else None)[likeliest]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the file `path`, or `model.npz` in it if it is a folder.
+    def save(self, path: PathLike) -> None:
+        """Writes the model. The rows that it replays go beside it, in `NAME.memory.npz`, for their owner alone.
 
-        The rows that the model replays go beside it, in `NAME.memory.npz`, which only their owner can read.
+        Args:
+            path: The file, or a folder in which to write `model.npz`.
         """
         from spiking_ccon.model.ccon.storage import write_learner
 
@@ -135,10 +175,16 @@ class CCON:
             write_learner(model_file(path), self.learner, self.notes | {"engine": self.engine})
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], engine: str | None = None, proposer_model: Any = None) -> Self:
-        """Either engine can go on with a model, whichever one saved it.
+    def load(cls, path: PathLike, engine: str | None = None, proposer_model: NeuronModel | None = None) -> Self:
+        """Reads a saved model, of this release or an earlier one.
 
-        A file never holds code, so a model whose proposer is a `NeuronModel` needs that again in order to learn.
+        Args:
+            path: The file, or a folder with `model.npz` in it.
+            engine: Either one can go on with a model. By default it is the one that saved it.
+            proposer_model: A file never holds code, so a model with a `NeuronModel` needs it again in order to learn.
+
+        Returns:
+            The model, which predicts and learns as it would have.
         """
         from spiking_ccon.model.ccon.storage import read_learner
 
@@ -149,32 +195,15 @@ class CCON:
                 raise UserError(f"The model was saved with another proposer:\n{learner.circuit.proposer_model}")
             learner.circuit = given
         model = cls(learner.circuit, engine or notes.get("engine", "spiking"), learner.seed)
-        model.learner, model.notes, model._memory_trouble = learner, notes, trouble
+        model.learner, model.notes, model.memory_trouble = learner, notes, trouble
         return model
 
-    def known(self) -> Known:
-        # A column can be known by its place before it has had a value.
-        is_text: dict[str, bool | None] = dict.fromkeys(self.notes.get("columns", ()))
-        is_text |= {column: category is not None for column, category in self.learner.inputs}
-        saved = {
-            name: self.notes[name] for name in ("label_column", "left_out", "marks", "choices") if name in self.notes
-        }
-        return Known(is_text, self.learner.classes, categories=categories_of(self.learner.inputs), **saved)
-
-    def remember(self, stream: Stream, reading: Reading) -> None:
-        """Keeps how a table was read, for the tables that follow."""
-        known = self.known()
-        left_out = [name for name in dict.fromkeys([*known.left_out, *stream.left_out]) if name not in stream.columns]
-        self.notes |= {"label_column": stream.label_column, "left_out": left_out}
-        self.notes["choices"] = reading.lasting() | dict(known.choices)
-        self._remember_binning(stream)
-
-    def _remember_binning(self, stream: Stream) -> None:
-        if isinstance(stream, TrialStream):
-            self.notes["choices"] = self.notes.get("choices", {}) | {"window": list(stream.window), "bins": stream.bins}
-
     def reliance(self) -> np.ndarray:
-        """Shape (classes, inputs): what a standard deviation of an input adds to a class's drive, against the rest."""
+        """Says what a standard deviation of each input adds to each class's drive, against the other classes'.
+
+        Returns:
+            An array with a row per class and a column per input.
+        """
         weights, layout = self.learner.state.synapses[AVERAGE], self.learner.rule.layout(len(self.inputs))
         hidden = self.learner.circuit.hidden
         slopes = weights[:, :hidden] * (1 - np.tanh(weights[:, hidden : 2 * hidden]) ** 2)  # at the mean row
@@ -185,58 +214,3 @@ class CCON:
             .sum(axis=2)
         )
         return drives - drives.mean(axis=0)
-
-    def take_memory_notice(self) -> list[str]:
-        """Said once, when a model goes on learning without the rows that it was saved with."""
-        trouble, self._memory_trouble = self._memory_trouble, ""
-        notice = f"Went on without the replay memory, since {trouble}. The model may forget earlier rows sooner."
-        return [notice] * bool(trouble)
-
-    def class_count_after(self, stream: Stream) -> int:
-        return len({label_text(label) for label in (*self.learner.classes, *stream.classes)})
-
-    def reserve(self, stream: Stream) -> int:
-        """Makes room for a stream, or refuses it. Returns the number of classes afterwards."""
-        classes, inputs = self.class_count_after(stream), max(stream.input_count, len(self.learner.inputs))
-        self.learner.check_size(classes, inputs)
-        self.backend.reserve(classes, inputs)
-        return classes
-
-    def steps(
-        self, stream: Stream, skip: int = 0, spans: list[tuple[int, int]] | None = None
-    ) -> Iterator[tuple[Rows, np.ndarray, BlockRecord, int | None]]:
-        """Learns a stream, yielding after each block: its rows, their classes, its record, and its recorded span."""
-        classes = self.reserve(stream)
-        self.learner = self.learner.with_ranges(stream.chunks())
-        self.notes["columns"] = list(dict.fromkeys([*self.notes.get("columns", ()), *stream.columns]))
-        self.notes["marks"] = stream.marks | self.notes.get("marks", {})
-        position = -skip
-        for chunk in stream.chunks():
-            rows = chunk[max(-position, 0) :]
-            position += len(chunk)
-            offset = position - len(rows)
-            for start, stop, appearing in self.learner.plan(rows, classes) if len(rows) else ():
-                for first, last, span in segments(offset + start, offset + stop, spans or ()):
-                    new = appearing if first == offset + start else ()
-                    while first < last:
-                        block = rows[first - offset : last - offset]
-                        self.learner, labels, record = self.learner.step(self.backend, block, new, span is not None)
-                        yield block[: len(labels)], labels, record, span
-                        first, new = first + len(labels), ()
-
-    def predictions(self, stream: Stream, tell: Callable[[str], None]) -> Iterator[np.ndarray]:
-        """The class probabilities of a stream without labels, block by block."""
-        if not self.learner.classes:
-            raise UserError("The model has not learned any row yet.")
-        stream.require(column for column, _ in self.learner.inputs)
-        unseen: Counter[Input] = Counter()
-        for rows in stream.chunks():
-            unseen += unseen_categories(self.learner.inputs, rows)
-            for start, stop, _ in self.learner.plan(rows, len(self.learner.classes)):
-                yield self.learner.predict(self.backend, rows[start:stop]).probabilities()
-        if unseen:
-            column, word = unseen.most_common(1)[0][0]
-            tell(
-                f"{unseen.total():,} cell(s) held a category that the model never saw, such as {word!r:.40} in column "
-                f"{column!r}. Such a cell counts as none of the known categories."
-            )

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from spiking_ccon._system.progress import Progress, default_progress
+from spiking_ccon.aliases import LesionLike, SpikesLike, TableLike
+from spiking_ccon.config import SamplerCircuit
 from spiking_ccon.errors import UserError, checked_seed, shown_time, whole_number
 from spiking_ccon.jobs.commands import repeat_command
-from spiking_ccon.jobs.sample import MAX_CHAINS, MAX_VALUES
-from spiking_ccon.jobs.track import check_readable_over_time
+from spiking_ccon.jobs.keywords import check_keywords
 from spiking_ccon.presets import CircuitLike, sampler_circuit
 from spiking_ccon.recordings.behaviour import Behaviour
 from spiking_ccon.recordings.clock import SpikeClock, start_and_stop
@@ -18,20 +18,23 @@ from spiking_ccon.recordings.reader import read_spikes
 from spiking_ccon.recordings.series import SeriesTable
 from spiking_ccon.recordings.spikes import Spikes
 from spiking_ccon.records.activity import READING_S, Recording
-from spiking_ccon.runs import DecodeRun
-from spiking_ccon.sampling.decoding.clocked import decode_in_spikes
-from spiking_ccon.sampling.decoding.fitting import fit
-from spiking_ccon.sampling.decoding.pairs import Decoding, decode_with_pairs
+from spiking_ccon.runs import DecodeRun, warned
 from spiking_ccon.sampling.lesions import Lesion, read_lesions
+from spiking_ccon.sampling.registry import circuit_of
+from spiking_ccon.sampling.requests import (
+    MAX_CHAINS,
+    DecodeRequest,
+    check_values,
+)
 from spiking_ccon.tables.options import Reading
 
-_LEAD_FADINGS = 6  # the traces start this many fading times early, where there are spikes from then
+_LEAD_FADINGS = 6  # The traces start this many fading times early, where there are spikes from then.
 _SURVEYED_MOMENTS = 100_000
 
 
 def decode(
-    spikes: Any,
-    behaviour: Any,
+    spikes: SpikesLike,
+    behaviour: TableLike,
     *,
     train: tuple[float, float],
     variables: Sequence[str] | None = None,
@@ -42,94 +45,120 @@ def decode(
     sample_rate: float | None = None,
     circuit: CircuitLike = "decoder",
     seed: int = 0,
-    lesions: Sequence[Any] = (),
+    lesions: Sequence[LesionLike] = (),
     recording: Recording = Recording(),
     progress: Progress = default_progress,
-    **options: Any,
+    **options: object,
 ) -> DecodeRun:
-    """Fits tuning curves within `train`, in seconds, and decodes the rest of the behaviour's span.
+    """Fits tuning curves to one span of a recording, and decodes the rest. It warns if a constant guess does as well.
 
-    `spikes` is a table of unit and time, an NWB file, Neo trains, or a list with an array of times per unit.
-    `behaviour` is a table with `time` and one or two `variables`; `periods` marks those that are circular.
-    `min_speed` limits fitting and scoring to times when the variables move that fast. Other keywords say how to
-    read the tables, or set parameters of the circuit.
+    Args:
+        spikes: A table of unit and time, an NWB file, Neo trains, (ids, times), or a list with an array per unit.
+        behaviour: A table with a column `time`, and the variables.
+        train: The start and the stop of the training span, in seconds.
+        variables: One or two columns of the behaviour. By default, all but the time and any frame counter.
+        periods: By circular variable, the length of one turn.
+        min_speed: Only the times at which the variables move this fast are fitted and scored.
+        trials: The copies of the circuit that run side by side.
+        spike_unit: The unit of plain spike times: "s", "ms" or "us".
+        sample_rate: In Hz, for spike times that are sample numbers.
+        circuit: The name of a ready circuit, or the path of a circuit file.
+        lesions: Each silences a share of a population between two times, as in "input=0.5@70:80".
+        seed: It decides all random numbers.
+        recording: Which spikes and variables to keep.
+        progress: It is called with the stage, the amount done, and the total or None.
+        options: How to read tables (`header`, `separator`, `decimal`, `encoding`), and parameters of the circuit.
+
+    Returns:
+        A run whose `states[name]` has a row for each trial and a column for each of `times`.
     """
-    reading = Reading.taken_from(options)
-    chosen = sampler_circuit(circuit, **options)
-    check_readable_over_time(chosen, "decode")
-    first, last = start_and_stop(train, "train")
+    check_keywords(decode, options, SamplerCircuit)
+    reading, clock = Reading.taken_from(options), SpikeClock(spike_unit, sample_rate)
+    parameters = sampler_circuit(circuit, **options)
+    sampler = circuit_of(parameters)
+    decoder, (first, last) = sampler.decoder(), start_and_stop(train, "train")
     if isinstance(min_speed, str) or not 0 <= min_speed < math.inf:
         raise UserError(f"min_speed must be a number from 0 up, not {min_speed!r}.")
     seed, trials = checked_seed(seed), whole_number("trials", trials, 1, MAX_CHAINS)
-    in_spikes = chosen.proposal == "wave"
-    silenced = read_lesions(lesions, ["input", *["proposer", "evaluator"] * (not in_spikes)])
+    silenced = read_lesions(lesions, ["input", *sampler.silenceable])
     progress("Reading", 0, None)
-    table = SeriesTable(behaviour, reading, "behaviour")
-    actual = Behaviour.read(table, variables, periods)
-    clock = SpikeClock(spike_unit, sample_rate)
-    recorded = read_spikes(spikes, clock, reading)
-    recorded.check_clock(actual.start, actual.stop, "the behaviour")
-    _check_length(recorded, actual, clock)
-    moments = np.linspace(actual.start, actual.stop, _SURVEYED_MOMENTS)
-    coverage = recorded.coverage(moments, moments)
-    notices = [*recorded.notices, *actual.notices, *recorded.left_out_notice(coverage.units)]
-    recorded = recorded.only(coverage.units)
+    actual = Behaviour.read(SeriesTable(behaviour, reading, "behaviour"), variables, periods)
+    recorded, notices = _matching(read_spikes(spikes, clock, reading), actual, clock)
 
     progress("Fitting the tuning curves", 0, None)
-    training = actual.within(first, last)
-    fitted = fit(recorded, training, min_speed, chosen.places if in_spikes else None)
+    fitted = decoder.fit(recorded, actual.within(first, last), min_speed)
     times, outside = _times(actual, recorded, first, last, fitted.tuning.fading_s, trials)
-    unrecorded = outside & ~recorded.all_recorded(times)
-    outside &= ~unrecorded
-    if not outside.any():
+    decoded = outside & recorded.all_recorded(times)
+    if not decoded.any():
         raise UserError("The units were not recorded at any time outside --train, so there is nothing to decode.")
-    notices += _unrecorded_notices(recorded, actual, unrecorded)
-    number = np.full(len(recorded.units), -1)
-    number[fitted.units] = np.arange(len(fitted.units))
-    heard = recorded.between(times[0], times[-1])
-    unit, when = _unsilenced(number[recorded.unit[heard]], recorded.times[heard], silenced, len(fitted.units), seed)
-    job = Decoding(fitted, unit, when - times[0], times, chosen, trials, seed, silenced, recording, progress)
-    states, found = decode_in_spikes(job) if in_spikes else decode_with_pairs(job)
-
-    circles = {name: training.circle(name) for name in actual.periods}
-    notices += found.pop("notices", ())
+    notices += _unrecorded_notices(recorded, actual, outside & ~decoded)
     if unheard := len(recorded.units) - len(fitted.units):
         notices.append(f"{unheard} unit(s) did not fire in the training span, and are left out.")
+    heard = recorded.between(times[0], times[-1])
+    numbers = fitted.numbers_of(recorded.units)[recorded.unit[heard]]
+    unit, when = _unsilenced(numbers, recorded.times[heard], silenced, len(fitted.units), seed)
+    request = DecodeRequest(
+        unit=unit,
+        spike_times=when - times[0],
+        times=times,
+        chains=trials,
+        seed=seed,
+        lesions=silenced,
+        recording=recording,
+        progress=progress,
+    )
+    found = decoder.decode(fitted, request)
+
+    command = repeat_command(
+        "decode",
+        [spikes, behaviour],
+        parameters,
+        seed,
+        train=f"{first:.15g}:{last:.15g}",
+        variable=list(actual.series),
+        period=[f"{name}={period!r}" for name, period in actual.periods.items()],
+        min_speed=f"{min_speed:.15g}",
+        trials=trials,
+        **clock.as_options(),
+        lesion=list(map(str, silenced)),
+        **reading.as_options(),
+    )
     run = DecodeRun(
         source=recorded.name,
-        circuit=chosen.name,
-        parameters=chosen.settings(),
+        circuit=parameters.name,
+        parameters=parameters.settings(),
         engine="spiking",
-        seed=seed,
-        notices=notices,
-        command=repeat_command(
-            [spikes, behaviour],
-            chosen,
-            seed,
-            "decode",
-            train=f"{first!r}:{last!r}",
-            variable=list(actual.series),
-            period=[f"{name}={period!r}" for name, period in actual.periods.items()],
-            min_speed=repr(min_speed),
-            trials=trials,
-            **clock.as_options(),
-            lesion=list(map(str, silenced)),
-            **reading.as_options(),
-        ),
-        times=times[outside],
-        states={name: each[:, outside] for name, each in zip(actual.series, states, strict=True)},
-        inputs=dict(zip(actual.series, actual.at(times[outside], circles), strict=True)),
-        scored=actual.usable(times, min_speed)[outside],
+        seed=request.seed,
+        proposals=found.proposals,
+        accepted=found.accepted,
+        activity=found.activity,
+        notices=notices + found.notices,
+        command=command,
+        axes=found.axes,
+        places=found.places,
+        doubts=found.doubts,
+        lesions=list(map(str, silenced)),
+        times=times[decoded],
+        states={name: each[:, decoded] for name, each in zip(actual.series, found.states, strict=True)},
+        inputs=dict(zip(actual.series, actual.at(times[decoded], fitted.circles), strict=True)),
+        scored=actual.usable(times, min_speed)[decoded],
         train=[first, last],
         fading_s=fitted.tuning.fading_s,
-        units=[recorded.units[n] for n in fitted.units],
+        units=list(fitted.units),
         grid=[line.tolist() for line in fitted.tuning.grid],
         tuning=fitted.tuning.rates,
-        periods=circles,
-        lesions=list(map(str, silenced)),
-        **found,
+        periods=fitted.circles,
     )
-    return run.warned()
+    return warned(run)
+
+
+def _matching(spikes: Spikes, actual: Behaviour, clock: SpikeClock) -> tuple[Spikes, list[str]]:
+    """Keeps the units that were recorded together with the behaviour, and gathers what there is to say of both."""
+    spikes.check_clock(actual.start, actual.stop, "the behaviour")
+    _check_length(spikes, actual, clock)
+    moments = np.linspace(actual.start, actual.stop, _SURVEYED_MOMENTS)
+    kept = spikes.coverage(moments, moments).units
+    return spikes.only(kept), [*spikes.notices, *actual.notices, *spikes.left_out_notice(kept)]
 
 
 def _check_length(spikes: Spikes, actual: Behaviour, clock: SpikeClock) -> None:
@@ -155,10 +184,7 @@ def _times(
         )
     start = begin if before else max(last - _LEAD_FADINGS * fading_s, begin)
     edges = math.ceil(start / READING_S - 1e-4), math.floor((end if after else first) / READING_S + 1e-4)
-    if (values := (edges[1] - edges[0]) * trials * len(actual.series)) > MAX_VALUES:
-        raise UserError(
-            f"trials x times x variables is {values:,}; the limit is {MAX_VALUES:,}. Are the times in seconds?"
-        )
+    check_values(trials, edges[1] - edges[0], len(actual.series), " Are the times in seconds?")
     times = np.arange(edges[0], edges[1] + 1) / round(1 / READING_S)
     return times, (times >= last) | ((times < first) & before)
 

@@ -8,9 +8,9 @@ import textwrap
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from spiking_ccon.config import KINDS, CconCircuit, Circuit, ColumnsCircuit, SamplerCircuit
+from spiking_ccon.config import KINDS, CconCircuit, Circuit, ColumnsCircuit, GuidedCircuit, SamplerCircuit
 from spiking_ccon.errors import UserError, unknown
 
 Kind = TypeVar("Kind", bound=Circuit)
@@ -37,7 +37,7 @@ def jobs_of(name: str) -> list[str]:
     """The kinds of job that a ready circuit serves."""
     if name in presets():
         return [presets()[name].parent.name]
-    base = read_toml(circuit_files()[name]).get("base", "default")
+    base = str(read_toml(circuit_files()[name]).get("base", "default"))
     return list(KINDS) if base == "default" else jobs_of(base)
 
 
@@ -45,7 +45,7 @@ def description(name: str) -> str:
     return (presets() | circuit_files())[name].read_text(encoding="utf-8").splitlines()[0].removeprefix("# ")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, object]:
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_FILE_BYTES + 1)
@@ -60,7 +60,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML: {error}. Words need quotes, and decimals a point.") from None
 
 
-def load_circuit(kind: type[Kind], circuit: CircuitLike, changes: Mapping[str, Any] | None = None) -> Kind:
+def load_circuit(kind: type[Kind], circuit: CircuitLike, changes: Mapping[str, object] | None = None) -> Kind:
     if isinstance(circuit, Circuit):
         if not isinstance(circuit, kind):
             raise UserError(f"That is a circuit for `{circuit.job}`, not for `{kind.job}`.")
@@ -72,21 +72,22 @@ def load_circuit(kind: type[Kind], circuit: CircuitLike, changes: Mapping[str, A
     return loaded.changed(changes) if changes else loaded
 
 
-def sampler_circuit(circuit: CircuitLike = "guided", **changes: Any) -> SamplerCircuit:
+def sampler_circuit(circuit: CircuitLike = "guided", **changes: object) -> SamplerCircuit:
     return load_circuit(SamplerCircuit, circuit, changes)
 
 
-def ccon_circuit(circuit: CircuitLike = "default", **changes: Any) -> CconCircuit:
+def ccon_circuit(circuit: CircuitLike = "default", **changes: object) -> CconCircuit:
     return load_circuit(CconCircuit, circuit, changes)
 
 
-def columns_circuit(circuit: CircuitLike = "columns", **changes: Any) -> ColumnsCircuit:
+def columns_circuit(circuit: CircuitLike = "columns", **changes: object) -> ColumnsCircuit:
     return load_circuit(ColumnsCircuit, circuit, changes)
 
 
 @functools.cache
-def _preset(name: str) -> Any:
-    return KINDS[presets()[name].parent.name](name=name).changed(read_toml(presets()[name]))
+def _preset(name: str) -> Circuit:
+    kind = KINDS[presets()[name].parent.name]
+    return (GuidedCircuit if kind is SamplerCircuit else kind)(name=name).changed(read_toml(presets()[name]))
 
 
 def _load(kind: type[Kind], name: str, folder: Path, extending: tuple[Path, ...]) -> Kind:
@@ -102,8 +103,8 @@ def _load(kind: type[Kind], name: str, folder: Path, extending: tuple[Path, ...]
         raise UserError(f"{path} is its own base.")
     content = read_toml(path)
     # A table named after a job holds what applies to that job alone.
-    tables = {job: content.pop(job) for job in KINDS if isinstance(content.get(job), dict)}
-    content |= tables.get(kind.job, {})
+    tables = {job: table for job in KINDS if isinstance(table := content.get(job), dict)}
+    content = {key: value for key, value in content.items() if key not in tables} | tables.get(kind.job, {})
     base = _load(kind, str(content.pop("base", "default")), path.parent, (*extending, path.resolve()))
     try:
         return dataclasses.replace(base.changed(content), name=name)

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
+from spiking_ccon.aliases import Label
+from spiking_ccon.config import Setting
 from spiking_ccon.errors import UserError
 from spiking_ccon.records.activity import Activity
+from spiking_ccon.records.wiring import SavedWiring
 
 FORMAT_VERSION = 3
 LOG_LOSS_FLOOR = 1e-3
@@ -24,7 +27,7 @@ class Record:
 
     source: str
     circuit: str
-    parameters: dict[str, Any]
+    parameters: dict[str, Setting]
     engine: str
     seed: int
     proposals: int  # tested, over all circuits
@@ -37,6 +40,9 @@ class Record:
     @property
     def acceptance(self) -> float:
         return self.accepted / max(self.proposals, 1)
+
+    def number(self, parameter: str) -> float:
+        return float(self.parameters[parameter])
 
     def circuit_name(self, circuit: int) -> str:
         return str(circuit)
@@ -63,7 +69,7 @@ class SampleRecord(Record):
     doubts: list[str] = field(default_factory=list)  # reasons, known while it ran, not to trust the samples
     places: np.ndarray = field(default_factory=lambda: np.empty(0))  # of the spikes-only circuit: their values
     places_distance: float | None = None  # and how far their distribution lies from the target's
-    wiring: dict[str, Any] = field(default_factory=dict)  # and its table, for export
+    wiring: SavedWiring = field(default_factory=SavedWiring)  # and its table, for export
 
     @property
     def draws(self) -> dict[str, np.ndarray]:
@@ -196,7 +202,7 @@ def _band(states: np.ndarray, circle: list[float] | None) -> np.ndarray:
 class LearnRecord(Record):
     job: ClassVar[str] = "learn"
 
-    classes: list[Any]
+    classes: list[Label]
     inputs: list[str]
     label_column: str
     labels: np.ndarray  # per row: an index into `classes`, or NO_CLASS

@@ -2,9 +2,19 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self, TypedDict, cast
 
 import numpy as np
+
+Pattern = str | int | list[list[int]]  # See `pairs`.
+
+
+class SavedWiring(TypedDict, total=False):
+    dt_ms: float
+    values: list[float]
+    populations: list[dict]
+    connections: list[dict]
+    release: float
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,7 @@ class Connection:
 
     source: str
     target: str
-    pattern: str | int | list[list[int]]  # see `pairs`
+    pattern: Pattern
     weight: float | list[float]
     delay_steps: int = 1
     slow: bool = False  # onto the slow current, and not the membrane
@@ -76,11 +86,11 @@ class Wiring:
         weights = np.broadcast_to(weights[cells[0]] if weights.ndim and not listed else weights, cells.shape[1])
         return cells, weights if connection.factors is None else weights * connection.factors
 
-    def as_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+    def as_dict(self) -> SavedWiring:
+        return cast(SavedWiring, dataclasses.asdict(self))
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> Self:
+    def from_dict(cls, saved: SavedWiring) -> Self:
         populations = [Population(**each) for each in saved["populations"]]
         connections = [Connection(**each) for each in saved["connections"]]
         return cls(saved["dt_ms"], saved["values"], populations, connections, saved["release"])

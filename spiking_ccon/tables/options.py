@@ -2,10 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import TypedDict, cast
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.errors import unknown
 from spiking_ccon.tables import cells
+
+
+class Choices(TypedDict, total=False):
+    """What a model keeps as it was given. It keeps the other choices column by column."""
+
+    label_case: str
+    header: bool
+    separator: str
+    encoding: str
+    window: list[float]
+    bins: int
 
 
 @dataclass(frozen=True)
@@ -30,17 +42,17 @@ class Reading:
             object.__setattr__(self, name, [names] if isinstance(names, str) else [str(each) for each in names])
 
     @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> "Reading":
+    def taken_from(cls, options: dict[str, object]) -> "Reading":
         """Removes from `options` the keywords that say how to read."""
-        return cls(**{each.name: options.pop(each.name) for each in fields(cls) if each.name in options})
+        return cls(**{each.name: options.pop(each.name) for each in fields(cls) if each.name in options})  # type: ignore[arg-type]
 
-    def as_options(self) -> dict[str, Any]:
+    def as_options(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if value or value is False}
 
-    def lasting(self) -> dict[str, Any]:
-        """The choices that a model keeps as they were given. It keeps the others column by column."""
-        kept = ("label_case", "header", "separator", "encoding")
-        return {name: value for name, value in self.as_options().items() if name in kept}
+    def lasting(self) -> Choices:
+        return cast(
+            Choices, {name: each for name, each in self.as_options().items() if name in Choices.__annotations__}
+        )
 
 
 @dataclass(frozen=True)
@@ -48,9 +60,9 @@ class Known:
     """What a model has learned from earlier tables, so that this one is read the same way."""
 
     is_text: Mapping[str, bool | None] = field(default_factory=dict)  # by input column; None until it has a value
-    classes: Sequence[Any] = ()
+    classes: Sequence[Label] = ()
     label_column: str | None = None
     left_out: Sequence[str] = ()
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     marks: Mapping[str, str] = field(default_factory=dict)  # the decimal mark, by column
-    choices: Mapping[str, Any] = field(default_factory=dict)  # from `Reading.lasting`
+    choices: Choices = field(default_factory=Choices)

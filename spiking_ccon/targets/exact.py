@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,18 @@ _CURVE_POINTS, _BULK_POINTS, _TAIL_POINTS = 400, 500, 1000
 _MOST_INTEGERS = 5000
 
 
-def exact_curves(target: Target | None, samples: Mapping[str, np.ndarray]) -> dict[str, Any]:
-    """The record's `curve` and `cumulative`, which are empty unless there is one variable."""
+class ExactCurves(NamedTuple):
+    curve: np.ndarray  # Its rows are a value and the density there.
+    cumulative: np.ndarray  # Its rows are a value and the probability up to it.
+
+
+def exact_curves(target: Target | None, samples: Mapping[str, np.ndarray]) -> ExactCurves:
+    """They are empty unless there is one variable."""
     if target is None or len(samples) > 1:
-        return {"curve": np.empty((0, 2)), "cumulative": np.empty((0, 2))}
+        return ExactCurves(np.empty((0, 2)), np.empty((0, 2)))
     (draws,) = samples.values()
     some = np.sort(draws.ravel()[:: math.ceil(draws.size / 20_000)])
-    return {"curve": _curve(target, some), "cumulative": cumulative(target, some)}
+    return ExactCurves(_curve(target, some), cumulative(target, some))
 
 
 def _curve(target: Target, ordered: np.ndarray) -> np.ndarray:

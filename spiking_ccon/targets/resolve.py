@@ -5,8 +5,8 @@ import math
 import numbers
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
+from spiking_ccon.aliases import BoundsLike, TableLike, TargetLike
 from spiking_ccon.errors import UserError, listed, unknown
 from spiking_ccon.tables.numeric import NumericTable
 from spiking_ccon.tables.options import Reading
@@ -28,10 +28,10 @@ _CORRELATION = 0.9
 
 
 def resolve_target(
-    target: Any,
-    bounds: Mapping[str, Any] | None = None,
+    target: "TargetLike | Target",
+    bounds: BoundsLike | None = None,
     variables: Sequence[str] | None = None,
-    data: Any = None,
+    data: "TableLike | None" = None,
     integers: Iterable[str] | None = None,
     inputs: Mapping[str, float] | None = None,
     reading: Reading = Reading(),
@@ -57,7 +57,12 @@ def resolve_target(
 
 
 def _from_text(
-    text: str, variables: Sequence[str], data: Any, inputs: Mapping[str, float], reading: Reading, declared: list[str]
+    text: str,
+    variables: Sequence[str],
+    data: "TableLike | None",
+    inputs: Mapping[str, float],
+    reading: Reading,
+    declared: list[str],
 ) -> Target:
     name = text
     if size := _GAUSSIAN.fullmatch(text.lower()):
@@ -82,9 +87,8 @@ def _from_text(
         if meant and meant not in (*formula.columns, *formula.inputs) and each not in (*variables, *declared):
             raise UserError(f"{each!r} would be sampled, but there is a column {meant!r}. Spell it so, or rename it.")
     columns = table.complete(formula.columns, MAX_DATA_VALUES) if table else {}
-    target = Target.unbounded(
-        name,
-        formula,
+    target = dataclasses.replace(
+        Target.unbounded(name, formula),
         data=tuple(columns.values()),
         inputs=tuple(inputs[each] for each in formula.inputs),
         notices=(*table.notices, _roles(formula, table.names)) if table else (),

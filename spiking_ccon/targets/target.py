@@ -4,21 +4,25 @@ import dataclasses
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from spiking_ccon.aliases import BoundsLike
 from spiking_ccon.errors import UserError, unknown
 from spiking_ccon.targets.expression import Formula
+from spiking_ccon.targets.functions import PythonDensity
+from spiking_ccon.targets.tuning import Tuning
 
 MAX_VARIABLES = 500
+Density = Formula | PythonDensity | Tuning  # Each is called with an array per variable.
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
     name: str
     variables: tuple[str, ...]
-    density: Any  # a `Formula`, a `PythonDensity` or `Evidence`: each is called with an array per variable
+    density: Density
     lower: tuple[float, ...]  # open; an integer's lie halfway between two whole numbers
     upper: tuple[float, ...]
     typical: tuple[tuple[float, float], ...] = ()  # each variable's location and scale, where known
@@ -30,25 +34,31 @@ class Target:
     formula: str = ""  # as text, to show
 
     @classmethod
-    def unbounded(cls, name: str, density: Any, **rest: Any) -> Self:
+    def unbounded(cls, name: str, density: Density) -> Self:
         size = len(density.variables)
         check_size(size)
-        return cls(name, density.variables, density, (-math.inf,) * size, (math.inf,) * size, **rest)
+        return cls(name, density.variables, density, (-math.inf,) * size, (math.inf,) * size)
 
     def log_density(self, states: np.ndarray, strict: bool = True) -> np.ndarray:
-        """For states of shape (count, variables). Unless `strict`, a function that fails gives NaN."""
+        """Takes states of shape (count, variables). Unless `strict`, a function that fails gives NaN."""
         inside = ((states > self.lower) & (states < self.upper)).all(axis=1)
         result = np.full(len(states), -np.inf)
-        given = {"data": self.data, "inputs": self.inputs} if isinstance(self.density, Formula) else {"strict": strict}
-        result[inside] = self.density(*states[inside].T, **given)
+        if isinstance(self.density, Formula):
+            result[inside] = self.density(*states[inside].T, data=self.data, inputs=self.inputs)
+        else:
+            result[inside] = self.density(*states[inside].T, strict=strict)
         return result
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return self.density.inputs if isinstance(self.density, Formula) else ()
 
     def place_of(self, name: str) -> int:
         if name not in self.variables:
             raise unknown("variable", name, self.variables)
         return self.variables.index(name)
 
-    def bounded(self, bounds: Mapping[str, Any]) -> Self:
+    def bounded(self, bounds: BoundsLike) -> Self:
         if not isinstance(bounds, Mapping):
             raise UserError(f"bounds must map names to (lower, upper), as in {{'x': (0, 1)}}, not {bounds!r}.")
         lower, upper = list(self.lower), list(self.upper)

@@ -68,6 +68,7 @@ def learn_columns(
         activity=activity,
         notices=stream.notices + [f"Used {len(rows):,} of the {stream.length:,} rows."] * (len(rows) < stream.length),
         command=repeat_command(
+            "columns",
             [source],
             model.circuit,
             seed,

@@ -3,16 +3,20 @@
 import math
 import os
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from spiking_ccon._system.progress import Progress, default_progress
+from spiking_ccon.aliases import PathLike, SourceLike, SpikesLike
+from spiking_ccon.config import CconCircuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.jobs.classifier import CCON
 from spiking_ccon.jobs.commands import as_file, repeat_command
+from spiking_ccon.jobs.feeding import Feeder
+from spiking_ccon.jobs.keywords import check_keywords
 from spiking_ccon.jobs.learn.history import History
 from spiking_ccon.jobs.learn.log import LearnLog
+from spiking_ccon.neurons import NeuronModel
 from spiking_ccon.presets import CircuitLike
 from spiking_ccon.recordings.clock import SpikeClock
 from spiking_ccon.recordings.trials import Binning, TrialStream
@@ -27,13 +31,13 @@ _MOST_WINDOW_ROWS = 25
 
 
 def learn(
-    source: Any,
+    source: SourceLike,
     *,
     circuit: CircuitLike | None = None,
     engine: str | None = None,
     seed: int | None = None,
-    resume: CCON | str | os.PathLike[str] | None = None,
-    spikes: Any = None,
+    resume: CCON | PathLike | None = None,
+    spikes: "SpikesLike | None" = None,
     spike_unit: str | None = None,
     sample_rate: float | None = None,
     window: tuple[float, float] | None = None,
@@ -41,18 +45,32 @@ def learn(
     recording: Recording = Recording(),
     progress: Progress = default_progress,
     interrupted: Callable[[], bool] = lambda: False,
-    **options: Any,
+    **options: object,
 ) -> LearnRun:
-    """Predicts each row of `source`, and then learns it. `run.model` is the model afterwards.
+    """Predicts each row of a stream with CCON, and then learns it.
 
-    `source` is a built-in name, a path, a DataFrame or (X, y). `resume` is a model, or where one is saved,
-    to go on with. With `spikes` it is a table of trials, and a row is each unit's spikes within `window`
-    of the trial's start, in `bins` bins; an NWB file and Neo segments hold both.
+    Args:
+        source: A built-in name, a path, a DataFrame or (X, y). With `spikes` it is a table of trials. An NWB file and
+            Neo segments hold both trials and spikes.
+        circuit: The name of a ready circuit, or the path of a circuit file.
+        engine: "spiking", which is the default, or "reference" for the same learning without spikes.
+        resume: A model to go on with, or where one is saved. It keeps its circuit and its seed.
+        spikes: The recorded units. A row is then their spike counts in a trial.
+        spike_unit: The unit of plain spike times: "s", "ms" or "us".
+        sample_rate: In Hz, for spike times that are sample numbers.
+        window: The seconds after each trial's start within which spikes count. By default, the whole trial.
+        bins: The number of equal parts of that window.
+        interrupted: Once it returns true, the run stops early, and is marked as not `complete`.
+        seed: It decides all random numbers.
+        recording: Which spikes and variables to keep.
+        progress: It is called with the stage, the amount done, and the total or None.
+        options: How to read the table (`target`, `drop`, `keep`, `label_case`, `header`, `separator`, `decimal`,
+            `encoding`), and parameters of the circuit.
 
-    Other keywords say how to read the table (`target`, `drop`, `keep`, `label_case`, `header`,
-    `separator`, `decimal`, `encoding`) or set parameters of the circuit. The run stops early, marked as not
-    `complete`, once `interrupted()` is true.
+    Returns:
+        A run with the `accuracy`, each row's `probabilities`, and the `model` afterwards.
     """
+    check_keywords(learn, options, CconCircuit)
     reading = Reading.taken_from(options)
     model = _model(circuit, engine, seed, resume, options)
     binning = Binning(spikes, SpikeClock(spike_unit, sample_rate), window, bins)
@@ -66,7 +84,7 @@ def learn(
 
 def _learn(
     model: CCON,
-    source: Any,
+    source: SourceLike,
     reading: Reading,
     binning: Binning,
     recording: Recording,
@@ -74,22 +92,22 @@ def _learn(
     interrupted: Callable[[], bool],
 ) -> LearnRun:
     progress("Reading", 0, None)
-    stream = model.open(source, reading, binning)
+    stream = Feeder(model).open(source, reading, binning)
     notices = stream.notices + _check_fit(model, stream)
     history = History(model.notes, stream)
     skip = history.skipped
-    notices += [f"Went on after the first {skip:,} rows, which the model had learned already."] * (skip > 0)
-    notices += model.take_memory_notice()
-    notices += [
-        "The paper circuit scales its inputs by their range over the whole stream."
-    ] * model.learner.rule.scales_by_range
-    model.remember(stream, reading)
+    if skip:
+        notices.append(f"Went on after the first {skip:,} rows, which the model had learned already.")
+    notices += Feeder(model).take_memory_notice()
+    if model.learner.rule.scales_by_range:
+        notices.append("The paper circuit scales its inputs by their range over the whole stream.")
+    Feeder(model).remember(stream, reading)
 
     length, before = stream.length - skip, model.learner
     recorder = _recorder(model, stream, length, recording)
-    log = LearnLog(length, model.class_count_after(stream))
+    log = LearnLog(length, Feeder(model).class_count_after(stream))
     progress("Building the network" if recorder else "Compiling", 0, None)
-    for rows, labels, record, span in model.steps(stream, skip, recorder.spans if recorder else None):
+    for rows, labels, record, span in Feeder(model).steps(stream, skip, recorder.spans if recorder else None):
         log.add(rows, labels, record)
         history.add(rows)
         complete = log.rows == length
@@ -108,31 +126,14 @@ def _learn(
         activity = model.backend.activity(recorder, before.state, model.learner.state)
         if isinstance(stream, TrialStream) and "input" in recording.populations:
             activity.spikes = {"input": _input_spikes(stream, skip, log, activity)} | activity.spikes
-    given = {"engine": model.engine, "spikes": as_file(binning.spikes), **binning.clock.as_options()}
+    given: dict[str, object] = {"engine": model.engine, "spikes": as_file(binning.spikes), **binning.clock.as_options()}
     if isinstance(stream, TrialStream) and binning.window is not None:
         given["window"] = "{}:{}".format(*stream.window)
     given |= {"bins": binning.bins, **reading.as_options()}
-    command = repeat_command([source], before.circuit, before.seed, **given)
-    run = LearnRun(
-        source=stream.name,
-        circuit=before.circuit.name,
-        parameters=before.circuit.settings(),
-        engine=model.engine,
-        seed=before.seed,
-        activity=activity,
-        notices=notices,
-        command=command,
-        classes=model.classes,
-        inputs=model.inputs,
-        label_column=stream.label_column,
-        first_row=before.rows_learned,
-        missing_values=stream.missing_values,
-        complete=complete,
-        **log.fields(len(model.classes)),
-        **log.regions(model),
-        reliance=model.reliance(),
-    )
-    run.model = model
+    command = repeat_command("learn", [source], before.circuit, before.seed, **given)
+    run = log.as_run(model, stream.name, stream.label_column, activity, notices)
+    run.command, run.first_row, run.missing_values = command, before.rows_learned, stream.missing_values
+    run.complete = complete
     return run
 
 
@@ -147,7 +148,7 @@ def _spike_words(binning: Binning) -> list[str]:
 
 
 def _input_spikes(stream: TrialStream, skip: int, log: LearnLog, activity: Activity) -> Table:
-    """The recorded rows' own spikes, with each window stretched over the time for which its row was presented."""
+    """Gives the recorded rows' own spikes, with each window stretched over the time for which its row was presented."""
     tables = []
     for row, start, stop in log.row_times:
         units, shares = stream.within(skip + int(row))
@@ -158,7 +159,13 @@ def _input_spikes(stream: TrialStream, skip: int, log: LearnLog, activity: Activ
     return joined(tables)
 
 
-def _model(circuit: Any, engine: str | None, seed: int | None, resume: Any, parameters: dict[str, Any]) -> CCON:
+def _model(
+    circuit: CircuitLike | None,
+    engine: str | None,
+    seed: int | None,
+    resume: CCON | PathLike | None,
+    parameters: dict[str, object],
+) -> CCON:
     if resume is None:
         return CCON(
             "default" if circuit is None else circuit,
@@ -166,7 +173,8 @@ def _model(circuit: Any, engine: str | None, seed: int | None, resume: Any, para
             0 if seed is None else seed,
             **parameters,
         )
-    model = resume if isinstance(resume, CCON) else CCON.load(resume, engine, parameters.get("proposer_model"))
+    neuron = given if isinstance(given := parameters.get("proposer_model"), NeuronModel) else None
+    model = resume if isinstance(resume, CCON) else CCON.load(resume, engine, neuron)
     saved = model.learner
     asked = CCON(saved.circuit if circuit is None else circuit, model.engine, saved.seed, **parameters).learner.circuit
     if (
@@ -186,11 +194,13 @@ def _check_fit(model: CCON, stream: Stream) -> list[str]:
         raise UserError(
             f"No row of {stream.name} has a label in column {stream.label_column!r}. `predict` takes such rows."
         )
-    known = list(model.known().is_text)
+    known = list(Feeder(model).known().is_text)
     absent = [column for column in known if column not in stream.columns and not stream.absent_is_zero]
     if known and len(absent) == len(known):
         raise UserError(f"{stream.name} has none of the model's columns, such as {known[0]!r}.")
-    return [f"The model's columns {', '.join(map(repr, absent[:5]))} are absent, and count as missing."] * bool(absent)
+    if not absent:
+        return []
+    return [f"The model's columns {', '.join(map(repr, absent[:5]))} are absent, and count as missing."]
 
 
 def _recorder(model: CCON, stream: Stream, length: int, recording: Recording) -> Recorder | None:
@@ -198,9 +208,9 @@ def _recorder(model: CCON, stream: Stream, length: int, recording: Recording) ->
         if recording != Recording():
             raise UserError("The reference engine has no spikes to record.")
         return None
-    if max(recording.circuits or [0]) >= (classes := model.class_count_after(stream)):
+    if max(recording.circuits or [0]) >= (classes := Feeder(model).class_count_after(stream)):
         raise UserError(f"The circuits to record must be numbered from 0 to {classes - 1}, as the classes appear.")
-    model.reserve(stream)
+    Feeder(model).reserve(stream)
     per_row = model.learner.proposals_per_row(classes, stream.input_count)
     width = min(max(math.ceil(_WINDOW_PROPOSALS / per_row), 3 * (per_row < 4 * _WINDOW_PROPOSALS)), _MOST_WINDOW_ROWS)
     # A row of a very large network is too much to keep for all circuits.

@@ -3,11 +3,11 @@
 import hashlib
 import zlib
 from collections.abc import Container, Iterable
-from typing import Any
 
 import numpy as np
 
 from spiking_ccon.errors import UserError
+from spiking_ccon.model.ccon.notes import LearnedTable, Notes
 from spiking_ccon.model.random import GOLDEN, mix
 from spiking_ccon.streams.rows import Rows, Stream
 from spiking_ccon.tables.cells import spelling
@@ -16,7 +16,7 @@ _MOST_TABLES = 1000
 _TELLING_ROWS = 10  # fewer may be alike by chance
 
 
-def _codes(words: Iterable[Any]) -> np.ndarray:
+def _codes(words: Iterable[object]) -> np.ndarray:
     return np.array([zlib.crc32(str(spelling(word)).encode(errors="replace")) + 1 for word in words], dtype=np.uint64)
 
 
@@ -42,8 +42,8 @@ def _digest(marks: np.ndarray) -> str:
 class History:
     """`tables` has an entry for each table learned: its `rows`, their `digest`, and that of its `head`."""
 
-    def __init__(self, notes: dict[str, Any], stream: Stream) -> None:
-        self.tables: list[dict[str, Any]] = list(notes.get("tables", ()))
+    def __init__(self, notes: Notes, stream: Stream) -> None:
+        self.tables = list(notes.get("tables", ()))
         self._rows, self._hash, self._head = 0, hashlib.sha256(), np.empty(0, np.uint64)
         self.skipped = _interrupted_in_format_1(notes, stream)
         if self.tables:
@@ -80,12 +80,14 @@ class History:
         self._hash.update(marks.data)
         self._head = np.concatenate([self._head, marks[: _TELLING_ROWS - len(self._head)]])
 
-    def entries(self, interrupted: bool) -> list[dict[str, Any]]:
-        digests = {"digest": self._hash.hexdigest()[:24], "head": _digest(self._head)}
-        return [*self.tables, {"rows": self._rows, "interrupted": interrupted} | digests][-_MOST_TABLES:]
+    def entries(self, interrupted: bool) -> list[LearnedTable]:
+        digest, head = self._hash.hexdigest()[:24], _digest(self._head)
+        return [*self.tables, LearnedTable(rows=self._rows, interrupted=interrupted, digest=digest, head=head)][
+            -_MOST_TABLES:
+        ]
 
 
-def _interrupted_in_format_1(notes: dict[str, Any], stream: Stream) -> int:
+def _interrupted_in_format_1(notes: Notes, stream: Stream) -> int:
     unfinished = notes.get("unfinished") or {}
     digest = hashlib.sha256()
     for rows in stream.chunks() if "fingerprint" in unfinished else ():

@@ -1,14 +1,16 @@
 """Gathers what a `learn` run keeps of each block: a few numbers per row."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from spiking_ccon.jobs.classifier import CCON
+from spiking_ccon.jobs.feeding import Feeder
 from spiking_ccon.model.ccon.engine import BlockRecord
 from spiking_ccon.model.ccon.layout import TRACE_NAMES
+from spiking_ccon.records.activity import Activity
 from spiking_ccon.records.results import coarse_counts
+from spiking_ccon.runs import LearnRun
 from spiking_ccon.streams.rows import Rows
 
 _TRACED_ROWS = 2000
@@ -47,30 +49,51 @@ class LearnLog:
     def row_times(self) -> np.ndarray:
         return np.concatenate(self._row_times)
 
-    def fields(self, classes: int) -> dict[str, Any]:
-        """Of a `LearnRecord`."""
-        traced_rows = np.arange(0, self.rows, self._every)
-        return {
-            "proposals": self._proposals,
-            "accepted": self._accepted,
-            "labels": self._labels[: self.rows],
-            "probabilities": self._probabilities[: self.rows, :classes],
-            "total_output": self._total_output[: self.rows],
-            "row_times": self.row_times,
-            "traced_rows": traced_rows,
-            "traces": self._traces[: len(traced_rows), :classes],
-            "trace_names": list(TRACE_NAMES),
-        }
+    def as_run(self, model: CCON, source: str, label_column: str, activity: Activity, notices: list[str]) -> LearnRun:
+        """Gives the run of a new model on a whole table, which no command repeats."""
+        learner, classes, traced_rows = model.learner, len(model.classes), np.arange(0, self.rows, self._every)
+        region_axes, regions, region_counts = self._regions(model)
+        run = LearnRun(
+            source=source,
+            circuit=learner.circuit.name,
+            parameters=learner.circuit.settings(),
+            engine=model.engine,
+            seed=learner.seed,
+            proposals=self._proposals,
+            accepted=self._accepted,
+            activity=activity,
+            notices=notices,
+            command=[],
+            classes=model.classes,
+            inputs=model.inputs,
+            label_column=label_column,
+            labels=self._labels[: self.rows],
+            probabilities=self._probabilities[: self.rows, :classes],
+            total_output=self._total_output[: self.rows],
+            first_row=0,
+            missing_values=0,
+            complete=True,
+            row_times=self.row_times,
+            traced_rows=traced_rows,
+            traces=self._traces[: len(traced_rows), :classes],
+            trace_names=list(TRACE_NAMES),
+            region_axes=region_axes,
+            regions=regions,
+            region_counts=region_counts,
+            reliance=model.reliance(),
+        )
+        run.model = model
+        return run
 
-    def regions(self, model: CCON) -> dict[str, Any]:
-        """With two inputs: what the final model predicts over the plane of the last rows."""
+    def _regions(self, model: CCON) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """With two inputs, gives a grid over the last rows, what the model predicts there, and how many rows there are."""
         rows, classes = self._latest, len(model.classes)
-        if not len(rows) or len(model.inputs) != 2 or len(model.known().is_text) != 2:
-            return {"region_axes": np.empty((2, 0)), "regions": np.empty((0, 0, classes))}
+        if not len(rows) or len(model.inputs) != 2 or len(Feeder(model).known().is_text) != 2:
+            return np.empty((2, 0)), np.empty((0, 0, classes)), np.empty((0, 0, 0), dtype=np.int32)
         # Round numbers around the bulk: the edges must not be a row's values, nor follow an outlier.
         low, high = np.quantile(rows[:, :2], [0.02, 0.98], axis=0, method="nearest")
         unit = np.ldexp(1.0, np.frexp(np.where(high > low, high - low, np.abs(high) + 1))[1] - 3)
         axes = np.linspace(np.floor(low / unit - 0.5) * unit, np.ceil(high / unit + 0.5) * unit, _REGION_POINTS).T
         grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=2).reshape(-1, 2)
         regions = model.predict_proba(grid).reshape(_REGION_POINTS, _REGION_POINTS, classes).astype(np.float32)
-        return {"region_axes": axes, "regions": regions, "region_counts": coarse_counts(rows, axes, classes)}
+        return axes, regions, coarse_counts(rows, axes, classes)

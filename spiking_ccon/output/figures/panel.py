@@ -14,10 +14,12 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY = (
 )
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
 PALE = "#C4C4C4"
+Mark = Literal["line", "dashed", "steps", "spikes", "dots", "crosses", "bars"]
+Shading = Literal["amount", "signed", "classes"]
 
 
 def colours(count: int) -> list[str]:
-    """All different. Beyond eight, they go round the colour wheel, by turns dark and light."""
+    """They are all different. Beyond eight, they go round the colour wheel, by turns dark and light."""
     if count <= len(COLOURS):
         return list(COLOURS[:count])
     shades = [colorsys.hls_to_rgb(n / count, (0.3, 0.55)[n % 2], 0.9) for n in range(count)]
@@ -26,7 +28,7 @@ def colours(count: int) -> list[str]:
 
 @dataclass
 class Series:
-    kind: Literal["line", "dashed", "steps", "spikes", "dots", "crosses", "bars"]
+    kind: Mark
     x: np.ndarray
     y: np.ndarray
     name: str = ""
@@ -38,7 +40,7 @@ class Series:
     proposals: np.ndarray | None = None  # per point, the number of the proposal that it belongs to, or -1
 
     def segments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Spikes as one broken line, which draws much faster than a mark each."""
+        """Gives the spikes as one broken line, which draws much faster than a mark each."""
         gap, half = np.full(len(self.x), np.nan), 0.42 * (self.width or 1)
         x, y = np.column_stack([self.x, self.x, gap]), np.column_stack([self.y - half, self.y + half, gap])
         return x.ravel(), y.ravel()
@@ -50,7 +52,7 @@ class Image:
     y: np.ndarray
     values: np.ndarray  # (y, x)
     meaning: str
-    scale: Literal["amount", "signed", "classes"] = "amount"
+    scale: Shading = "amount"
     square: bool = False  # whether its cells must be
     numbered: bool = False  # whether each cell shows its value
     colours: Sequence[str] = ()  # of the classes

@@ -39,7 +39,7 @@ def evaluator(run: Record, stretch: Stretch, name: str) -> Panel:
 
 
 def path(stretch: Stretch, proposals: Table, own: np.ndarray, title: str, label: str, suffix: str = "") -> Panel:
-    """The proposals that are this variable's `own`, around the path that it took."""
+    """Draws the proposals that are this variable's `own`, around the path that it took."""
     line = Series("steps", proposals["time_s"][own], proposals[f"state{suffix}"][own], "chain", GREY)
     marks = decisions(proposals, proposals[f"value{suffix}"], own)
     return Panel(title, "Time (s)", label, [line, *marks], x_range=stretch.times, height=0.7)
@@ -54,7 +54,7 @@ def membrane(run: Record, stretch: Stretch, name: str, population: str, variable
     spikes = stretch.of(activity.spikes[population], circuit) if population in activity.spikes else {}
     if spikes and len(neurons) > _MOST_TRACES:  # those that fired most
         neurons = neurons[np.argsort(-np.bincount(spikes["neuron"], minlength=neurons[-1] + 1)[neurons], kind="stable")]
-    label = short(variable) + f" ({unit})" * bool(unit)
+    label = f"{short(variable)} ({unit})" if unit else short(variable)
     panel = Panel(
         f"{short(variable)} of the {population} of {name}", "Time (s)", label, x_range=stretch.times, height=0.7
     )
@@ -62,26 +62,31 @@ def membrane(run: Record, stretch: Stretch, name: str, population: str, variable
     top = factor * np.max(table[variable], where=np.isfinite(table[variable]), initial=-np.inf)
     for neuron, colour in zip(neurons, colours(_MOST_TRACES), strict=False):
         own = where(table, np.flatnonzero(table["neuron"] == neuron)[:_MOST_READINGS])
-        legend = f"neuron {neuron}" * (len(neurons) > 1)
+        legend = f"neuron {neuron}" if len(neurons) > 1 else ""
         panel.series.append(Series("line", own["time_s"], factor * own[variable], legend, colour))
         if spikes:
             fired = spikes["time_s"][spikes["neuron"] == neuron]
             panel.series.append(Series("dots", fired, np.full(len(fired), top), "spike", VERMILION))
-    panel.note += f"The first {_MOST_READINGS:,} steps are shown." * (
-        len(table["neuron"]) > _MOST_READINGS * len(neurons)
-    )
+    if len(table["neuron"]) > _MOST_READINGS * len(neurons):
+        panel.note += f"The first {_MOST_READINGS:,} steps are shown."
     return panel
 
 
 def intervals(run: Record) -> Panel:
     whole_window(run)
-    given, measured = run.parameters, 1000 * run.activity.proposals["interval_s"]
+    measured = 1000 * run.activity.proposals["interval_s"]
     heights, edges = np.histogram(measured, bins=max(5, min(50, math.isqrt(len(measured)))), density=len(measured) > 0)
     panel = Panel("Proposer intervals, as read", "Interval (ms)", "Density (1/ms)")
     panel.series.append(Series("bars", (edges[1:] + edges[:-1]) / 2, heights, "measured"))
-    if run.activity.replayed or "rate_hz" not in given or given.get("proposal") == "wave":
+    return panel
+
+
+def intervals_beside_their_law(run: Record) -> Panel:
+    panel, measured = intervals(run), 1000 * run.activity.proposals["interval_s"]
+    if run.activity.replayed or "rate_hz" not in run.parameters:
         return panel
-    x, mean = np.linspace(edges[0], edges[-1], 200), 1000 / given["rate_hz"]
+    given = {name: each for name, each in run.parameters.items() if not isinstance(each, str)}
+    x, mean = np.linspace(*np.histogram_bin_edges(measured, 1), 200), 1000 / given["rate_hz"]
     if "shape" in given:
         dead = max(given["refractory_ms"] - 2 * given["delay_ms"], 0)
         law, name = _gamma(x - dead, np.array([given["shape"]]), mean), f"Gamma, shape {given['shape']:g}"
@@ -94,6 +99,6 @@ def intervals(run: Record) -> Panel:
 
 
 def _gamma(x: np.ndarray, shape: np.ndarray, mean: np.ndarray | float) -> np.ndarray:
-    """Written out, since importing scipy.stats takes longer than drawing the page."""
+    """It is written out, since importing scipy.stats takes longer than drawing the page."""
     scaled = np.maximum(x, 1e-9) * shape / mean
     return (x > 0) * np.exp((shape - 1) * np.log(scaled) - scaled - np.vectorize(math.lgamma)(shape)) * shape / mean

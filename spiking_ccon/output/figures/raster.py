@@ -1,11 +1,22 @@
 """Rasters. A view says how its circuits are named; the rows and the links to the proposals are made here."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from spiking_ccon.output.figures.panel import BLACK, BLUE, GREEN, ORANGE, PALE, PURPLE, SKY, VERMILION, Panel, Series
+from spiking_ccon.output.figures.panel import (
+    BLACK,
+    BLUE,
+    GREEN,
+    PALE,
+    PURPLE,
+    SKY,
+    VERMILION,
+    Mark,
+    Panel,
+    Series,
+)
 from spiking_ccon.output.figures.stretch import Stretch, recorded_circuits
 from spiking_ccon.output.text.wording import shown_of
 from spiking_ccon.records.activity import Table, where
@@ -15,15 +26,16 @@ _MOST_NEURONS = {"input": 256}
 _USUAL_MOST = 16  # of one population in one circuit
 _MOST_SPIKES = 30_000
 _COLOURS = {"input": GREEN, "proposer": BLUE, "evaluator": VERMILION, "output": BLACK, "hidden": PURPLE}
-_WAVE_LOOKS = {
-    "sweep": {"name": "wave", "colour": "#707070"},
-    "trial": {"name": "trial", "colour": ORANGE, "kind": "dots"},
-    "state": {"name": "state", "colour": BLACK, "kind": "dots"},
-}
 _ROWS_PER_HEIGHT = 26
 
 
-class _Rows:
+class Look(NamedTuple):
+    kind: Mark
+    name: str
+    colour: str
+
+
+class RasterRows:
     """Blocks of rows, from the top down."""
 
     def __init__(self, run: Record, stretch: Stretch) -> None:
@@ -46,7 +58,7 @@ class _Rows:
             rows = spikes["neuron"]
         height = float(np.clip(0.6 * size, 2.5, 16))
         self.mark(population, circuit, spikes, self.top + (rows + 0.5) * height / size, max(height / size, 0.5))
-        self.ticks.append((self.top + height / 2, name + "s" * (total > 1 and name.endswith(population))))
+        self.ticks.append((self.top + height / 2, f"{name}s" if total > 1 and name.endswith(population) else name))
         self.top += height + 0.6
 
     def spikes(self, population: str, circuit: int) -> Table:
@@ -55,12 +67,14 @@ class _Rows:
             self._notes[shown_of(_MOST_SPIKES, len(spikes["time_s"]), f"{population} spikes")] = None
         return where(spikes, slice(_MOST_SPIKES))
 
-    def mark(self, population: str, circuit: int, spikes: Table, y: np.ndarray, height: float, **look: Any) -> None:
+    def mark(
+        self, population: str, circuit: int, spikes: Table, y: np.ndarray, height: float, look: Look | None = None
+    ) -> None:
         times, numbers = spikes["time_s"], _proposal_numbers(self.run, self.stretch, population, circuit, spikes)
         lost = (numbers < 0) & (population == "proposer")
         linked = numbers[~lost] if circuit == self.stretch.circuits[0] and (numbers >= 0).any() else None
-        look = {"kind": "spikes", "colour": _COLOURS.get(population, SKY)} | look
-        self.panel.series.append(Series(x=times[~lost], y=y[~lost], width=height, proposals=linked, **look))
+        kind, name, colour = look or Look("spikes", "", _COLOURS.get(population, SKY))
+        self.panel.series.append(Series(kind, times[~lost], y[~lost], name, colour, width=height, proposals=linked))
         if lost.any():
             name, details = "never tested", {"proposer": spikes["neuron"][lost]}
             self.panel.series.append(Series("spikes", times[lost], y[lost], name, PALE, details, width=height))
@@ -73,7 +87,7 @@ class _Rows:
 
 
 def _proposal_numbers(run: Record, stretch: Stretch, population: str, circuit: int, spikes: Table) -> np.ndarray:
-    """Per spike, the proposal in the stretch that it made or answered, or -1."""
+    """Gives, per spike, the proposal in the stretch that it made or answered, or -1."""
     times, numbers = spikes["time_s"], np.full(len(spikes["time_s"]), -1)
     if population in ("input", "output", "hidden", "readout", "interneuron", "sweep"):
         return numbers
@@ -88,15 +102,15 @@ def _proposal_numbers(run: Record, stretch: Stretch, population: str, circuit: i
                 numbers[own] = np.where(np.abs(tested[nearest] - times[own]) < 1e-7, nearest, -1)
         return numbers
     latest = np.searchsorted(tested, times + 1e-7) - 1
-    patience = run.parameters["delay_ms"] / 1000 + 4.5 * run.activity.dt_s
+    patience = float(run.parameters.get("delay_ms", 0)) / 1000 + 4.5 * run.activity.dt_s
     return np.where((latest >= 0) & (times - tested[latest] < patience), latest, -1)
 
 
 def pool_raster(
     run: Record, stretch: Stretch, name_of: Callable[[int], str], outputs: Sequence[int], total: int
 ) -> Panel:
-    """The inputs, each circuit's pools, and below them the output neurons of the `outputs`, of `total` circuits."""
-    rows, recorded = _Rows(run, stretch), recorded_circuits(run, stretch.window)
+    """Draws the inputs, each circuit's pools, and below them the output neurons of the `outputs`, of `total` circuits."""
+    rows, recorded = RasterRows(run, stretch), recorded_circuits(run, stretch.window)
     rows.add("input", 0, "input")
     for circuit in stretch.circuits:
         for population in run.activity.spikes:
@@ -107,23 +121,3 @@ def pool_raster(
         rows.add("output", circuit, f"{name_of(circuit)}: output")
     note = shown_of(len(stretch.circuits), total, "circuits' proposers and evaluators")
     return rows.finished(note + shown_of(len(set(outputs) & set(recorded)), len(outputs), "output neurons"))
-
-
-def wave_raster(run: Record, stretch: Stretch, places: np.ndarray, variable: str) -> Panel:
-    """Of the spikes-only circuit. Its cells are drawn at their places, with the two directions together."""
-    rows, circuit, height = _Rows(run, stretch), stretch.circuits[0], 30
-    rows.add("input", 0, "input")
-    rows.add("proposer", circuit, "proposer")
-    rows.add("evaluator", circuit, "evaluator", pooled=True)
-    row = height / len(places)
-    for population, look in _WAVE_LOOKS.items():
-        if population in run.activity.spikes:
-            spikes = rows.spikes(population, circuit)
-            y = rows.top + height - row * (spikes["neuron"] % len(places))
-            rows.mark(population, circuit, spikes, y, row, **look)
-    for place in np.linspace(0, len(places) - 1, 5).round().astype(int):
-        rows.ticks.append((rows.top + height - row * place, f"{variable} = {places[place]:.3g}"))
-    rows.top += height + 1
-    return rows.finished(
-        f"Circuit {circuit} alone. Its cells that hold, recall, move, stay and make noise are left out. "
-    )

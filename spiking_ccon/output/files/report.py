@@ -4,13 +4,12 @@ import importlib.resources
 import io
 import shlex
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from matplotlib.figure import Figure
 
-from spiking_ccon.analysis.plausibility import assess
-from spiking_ccon.output.figures import interactive, proposal_panels
+from spiking_ccon.aliases import JsonObject
+from spiking_ccon.output.figures import interactive
 from spiking_ccon.output.figures.drawing import draw_diagram
 from spiking_ccon.output.figures.stretch import has_spikes, recorded_circuits, recorded_windows
 from spiking_ccon.output.text.verdict import as_html
@@ -26,7 +25,7 @@ _MOST_PROPOSALS = 18_000  # over all choices, which keeps the page small
 
 def write_report(run: Record, folder: Path) -> None:
     view, template = view_of(run), (_HERE / "report.html.jinja").read_text(encoding="utf-8")
-    results = view.results() + ([proposal_panels.intervals(run)] if has_spikes(run) else [])
+    results = view.results() + ([view.intervals()] if has_spikes(run) else [])
     environment = jinja2.Environment(autoescape=True, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     text = environment.from_string(template).render(
@@ -36,7 +35,7 @@ def write_report(run: Record, folder: Path) -> None:
         summary=summary.lines(run),
         diagram=_diagram(view),
         data={"job": run.job, "choices": _choices(view), "results": list(map(interactive.as_data, results))},
-        plausibility=as_html(assess(run)) if run.activity.neurons else "",
+        plausibility=as_html(view.verdict()) if run.activity.neurons else "",
         command=shlex.join(run.command),
         settings=run.parameters | {"seed": run.seed, "engine": run.engine},
         versions=run.versions,
@@ -52,12 +51,12 @@ def _diagram(view: View) -> str:
     return "<svg" + svg.getvalue().partition("<svg")[2]
 
 
-def _choices(view: View) -> list[dict[str, Any]]:
-    """The linked panels of each window and circuit that the reader can choose. The first is shown first."""
+def _choices(view: View) -> list[JsonObject]:
+    """Gives the linked panels of each window and circuit that the reader can choose. The first is shown first."""
     run, windows = view.run, recorded_windows(view.run)
     places = list(range(len(windows)))
     offered = list(dict.fromkeys([places[view.usual_window], places[-1], *places]))[:_MOST_WINDOWS] if places else []
-    found = []
+    found: list[JsonObject] = []
     for place in offered:
         recorded = view.in_order(recorded_circuits(run, windows[place]))
         circuits = recorded[: _MOST_CHOICES // len(offered)]

@@ -1,34 +1,22 @@
-"""The spikes-only circuit as a PyNN script."""
+"""A wiring table as a PyNN script."""
 
 import dataclasses
 import inspect
 import re
 import textwrap
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from spiking_ccon._system.files import staged_file
 from spiking_ccon.analysis.operations import effective_samples
 from spiking_ccon.errors import UserError
-from spiking_ccon.records.results import Record, SampleRecord
-from spiking_ccon.records.wiring import Wiring, pairs
+from spiking_ccon.records.results import SampleRecord
+from spiking_ccon.records.wiring import Connection, Population, Wiring, pairs
 
 _TEMPLATE = Path(__file__).with_name("pynn_script.py.txt")
 
 
-def write_script(run: Record, path: Path) -> None:
-    if run.parameters.get("proposal") != "wave":
-        raise UserError(
-            "PyNN's standard cells cannot hold this circuit's equations, nor pass an interval as a number. "
-            "Export a run of `sample --circuit spikes-only`."
-        )
-    if not isinstance(run, SampleRecord):
-        raise UserError(
-            "The evaluators of `decode` have both a slow synaptic current and instant synapses, and no standard cell "
-            "of PyNN has both. Export a run of `sample`."
-        )
+def pynn_script(run: SampleRecord) -> str:
     try:
         wiring = Wiring.from_dict(run.wiring)
     except (KeyError, TypeError) as error:
@@ -46,8 +34,7 @@ def write_script(run: Record, path: Path) -> None:
         "connections": "\n".join(map(_row, wiring.connections)),
         "pairs": re.sub(r"  # type: .*", "", inspect.getsource(pairs)),
     }
-    with staged_file(path) as staged:
-        staged.write_text(_TEMPLATE.read_text(encoding="utf-8").format(**parts), encoding="utf-8")
+    return _TEMPLATE.read_text(encoding="utf-8").format(**parts)
 
 
 def _expected(run: SampleRecord, wiring: Wiring) -> tuple[float, float, float]:
@@ -59,8 +46,8 @@ def _expected(run: SampleRecord, wiring: Wiring) -> tuple[float, float, float]:
     return round(float(found[0]), 2), round(float(found[1]), 2), round(float(found[2]), 4)
 
 
-def _row(entry: Any) -> str:
-    """Without the fields that have their usual values."""
+def _row(entry: Population | Connection) -> str:
+    """Leaves out the fields that have their usual values."""
     given = vars(entry)
     own = {each.name: given[each.name] for each in dataclasses.fields(entry) if given[each.name] != each.default}
     numbers = {name: own.pop(name) for name in list(own) if isinstance(own[name], list)}

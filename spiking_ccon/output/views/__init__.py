@@ -2,9 +2,10 @@
 
 from spiking_ccon.output.views.base import View
 from spiking_ccon.output.views.columns import ColumnsView
+from spiking_ccon.output.views.decode import DecodeView
 from spiking_ccon.output.views.learn import LearnView
 from spiking_ccon.output.views.sample import SampleView
-from spiking_ccon.output.views.track import DecodeView, TrackView
+from spiking_ccon.output.views.track import TrackView
 from spiking_ccon.records.results import Record
 
 _VIEWS: dict[str, type[View]] = {

@@ -1,20 +1,34 @@
 """What every view offers."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 import numpy as np
 
+from spiking_ccon.aliases import JsonObject
+from spiking_ccon.analysis.operations import Constraints, Work, pool_constraints
+from spiking_ccon.errors import UserError
 from spiking_ccon.output.figures import proposal_panels
 from spiking_ccon.output.figures.diagram import Diagram
 from spiking_ccon.output.figures.panel import Panel
 from spiking_ccon.output.figures.stretch import Stretch, has_spikes, whole_window
 from spiking_ccon.records.activity import Table
+from spiking_ccon.records.results import Record
 
+if TYPE_CHECKING:
+    from spiking_ccon.output.text.verdict import Verdict
+
+NO_SCRIPT = (
+    "PyNN's standard cells cannot hold this circuit's equations, nor pass an interval as a number. "
+    "Export a run of `sample --circuit spikes-only`."
+)
 _DETAILS = {"proposer": "proposer", "value": "proposed value", "log_ratio": "log ratio", "noise": "noise"}
 
 
-class View:
+SomeRecord = TypeVar("SomeRecord", bound=Record)
+
+
+class View(Generic[SomeRecord]):
     source_is: ClassVar[str] = "Source"
     circuit_is: ClassVar[str]
     window_counts: ClassVar[str] = "sweeps"
@@ -22,21 +36,40 @@ class View:
     report_proposals: ClassVar[int]
     usual_window: ClassVar[int] = -1
 
-    def __init__(self, run: Any) -> None:
+    def __init__(self, run: SomeRecord) -> None:
         self.run = run
 
     def lines(self) -> list[tuple[str, str]]:
-        """Of the summary."""
+        """Gives the summary's lines that are this job's own."""
         raise NotImplementedError
 
-    def json(self) -> dict[str, Any]:
+    def json(self) -> JsonObject:
         raise NotImplementedError
 
     def warnings(self) -> list[str]:
         return []
 
     def write_tables(self, folder: Path) -> None:
-        """The job's CSV files."""
+        """Writes the job's CSV files."""
+
+    def script(self) -> str:
+        """Gives the circuit as a script for another simulator."""
+        raise UserError(NO_SCRIPT)
+
+    def work(self) -> Work:
+        raise NotImplementedError
+
+    def constraints(self) -> Constraints:
+        return pool_constraints(self.run)
+
+    def verdict(self) -> "Verdict":
+        from spiking_ccon.analysis.plausibility import assess
+        from spiking_ccon.output.text.verdict import Verdict
+
+        return Verdict(**vars(assess(self.run, self.work(), self.constraints())))
+
+    def intervals(self) -> Panel:
+        return proposal_panels.intervals_beside_their_law(self.run)
 
     def diagram(self) -> Diagram:
         raise NotImplementedError
@@ -51,29 +84,29 @@ class View:
         return circuits
 
     def stretch(self, window: int, circuits: list[int] | None, proposals: int | None) -> Stretch:
-        """The part of a window that is worth showing, with about that many proposals of a circuit."""
+        """Chooses the part of a window that is worth showing, with about that many proposals of a circuit."""
         return whole_window(self.run, window, circuits).holding(self.run, proposals)
 
     def raster(self, stretch: Stretch) -> Panel:
         raise NotImplementedError
 
     def path(self, stretch: Stretch, coordinate: int = 0) -> Panel:
-        """The proposals for one variable or weight."""
+        """Draws the proposals for one variable or weight."""
         raise NotImplementedError
 
     def subjects(self, proposals: Table) -> dict[str, np.ndarray]:
-        """What each proposal was for."""
+        """Says what each proposal was for."""
         raise NotImplementedError
 
     def details(self, stretch: Stretch) -> dict[str, np.ndarray]:
-        """Per proposal, what pointing at it says."""
+        """Gives, per proposal, what pointing at it says."""
         proposals = stretch.of(self.run.activity.proposals)
         found = self.subjects(proposals) | {"interval (ms)": 1000 * proposals["interval_s"]}
         found |= {name: proposals[key] for key, name in _DETAILS.items() if key in proposals and name not in found}
         return found | {"outcome": np.where(proposals["accepted"], "accepted", "rejected")}
 
     def linked_panels(self, stretch: Stretch) -> list[Panel]:
-        """They share a time axis."""
+        """Gives the panels that share a time axis."""
         run, name = self.run, self.name_of(stretch.circuits[0])
         panels = [self.raster(stretch)]
         panels += [proposal_panels.evaluator(run, stretch, name)] if "log_ratio" in run.activity.proposals else []
@@ -86,15 +119,15 @@ class View:
         return 1
 
     def raster_figure(self) -> list[Panel]:
-        """`raster.png`."""
+        """Gives the panels of `raster.png`."""
         if not has_spikes(self.run):
             return [Panel("No spikes were recorded", "Time (s)", "")]
         return [self.raster(self.stretch(self.usual_window, None, self.raster_proposals))]
 
     def samples_figure(self) -> list[Panel]:
-        """`samples.png`."""
+        """Gives the panels of `samples.png`."""
         raise NotImplementedError
 
     def results(self) -> list[Panel]:
-        """Of the report."""
+        """Gives the report's panels of results."""
         raise NotImplementedError

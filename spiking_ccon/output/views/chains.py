@@ -1,22 +1,29 @@
 """What the views of the sampler's jobs share."""
 
-from typing import ClassVar
+from functools import cached_property
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
+from spiking_ccon.analysis.operations import Constraints, Work
 from spiking_ccon.errors import UserError
-from spiking_ccon.output.figures import diagram, proposal_panels
+from spiking_ccon.output.figures import proposal_panels
+from spiking_ccon.output.figures.diagram import Diagram
 from spiking_ccon.output.figures.panel import Panel
-from spiking_ccon.output.figures.raster import pool_raster, wave_raster
 from spiking_ccon.output.figures.stretch import Stretch
 from spiking_ccon.output.text.wording import distinct, shown_of
 from spiking_ccon.output.views.base import View
+from spiking_ccon.output.views.circuits import CircuitView, circuit_view_of
 from spiking_ccon.records.activity import Table
+from spiking_ccon.records.results import SampleRecord, TrackRecord
 
 _MOST_PATHS = 3
 
 
-class ChainsView(View):
+ChainsRecord = TypeVar("ChainsRecord", bound=SampleRecord | TrackRecord)
+
+
+class ChainsView(View[ChainsRecord]):
     source_is = "Target"
     raster_proposals, report_proposals, usual_window = 80, 400, 0
     hears: ClassVar[str] = ""  # what reaches the target from outside
@@ -39,20 +46,38 @@ class ChainsView(View):
         recorded = sum(name.startswith("state") for name in self.run.activity.proposals)
         return min(recorded, _MOST_PATHS)
 
-    def diagram(self) -> diagram.Diagram:
-        if len(self.run.places):
-            return diagram.spikes_only(self.run, self.hears)
-        return diagram.sampler(self.run, len(self.states), self.hears)
+    @cached_property
+    def circuit(self) -> CircuitView:
+        return circuit_view_of(self.run)
+
+    def diagram(self) -> Diagram:
+        return self.circuit.diagram(len(self.states), self.hears)
 
     def stretch(self, window: int, circuits: list[int] | None, proposals: int | None) -> Stretch:
-        if len(self.run.places) and proposals in (self.raster_proposals, self.report_proposals):  # a wave needs room
-            proposals = proposals * 3 // 10
+        if proposals is not None and proposals in (self.raster_proposals, self.report_proposals):
+            proposals = round(proposals * self.circuit.raster_share)
         return super().stretch(window, circuits, proposals)
 
     def raster(self, stretch: Stretch) -> Panel:
-        if len(self.run.places):
-            return wave_raster(self.run, stretch, self.run.places, self.names[0])
-        return pool_raster(self.run, stretch, self.name_of, (), self.chains)
+        return self.circuit.raster(stretch, self.names, self.name_of, self.chains)
+
+    def intervals(self) -> Panel:
+        return self.circuit.intervals()
+
+    def script(self) -> str:
+        return self.circuit.script()
+
+    def constraints(self) -> Constraints:
+        return self.circuit.constraints()
+
+    def work(self) -> Work:
+        own = self.work_as_equations()
+        reading = "Reading the states, and all diagnostics: ordinary code."
+        return self.circuit.work(own._replace(not_by_neurons=[*own.not_by_neurons, reading]))
+
+    def work_as_equations(self) -> Work:
+        """Counts the job's work for a circuit whose target is an equation."""
+        raise NotImplementedError
 
     def path(self, stretch: Stretch, coordinate: int = 0) -> Panel:
         proposals, suffix = stretch.of(self.run.activity.proposals), str(coordinate or "")
@@ -65,7 +90,8 @@ class ChainsView(View):
         )
         title = f"Proposals of {self.name_of(stretch.circuits[0])}. The accepted ones alone are not the posterior"
         panel = proposal_panels.path(stretch, proposals, own, title, self.names[coordinate], suffix)
-        panel.note = shown_of(self.paths, len(self.states), "variables") * (coordinate == self.paths - 1)
+        if coordinate == self.paths - 1:
+            panel.note = shown_of(self.paths, len(self.states), "variables")
         return panel
 
     def subjects(self, proposals: Table) -> dict[str, np.ndarray]:

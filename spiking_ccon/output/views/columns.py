@@ -1,20 +1,20 @@
 """A run of `columns`."""
 
 import math
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import JsonObject
+from spiking_ccon.analysis.operations import BESIDE_THE_SPIKE, THE_CHAIN, Work
 from spiking_ccon.errors import UserError
 from spiking_ccon.output.figures import diagram
-from spiking_ccon.output.figures.panel import BLUE, COLOURS, Image, Panel, Series
+from spiking_ccon.output.figures.panel import BLUE, COLOURS, Image, Panel, Series, Shading
 from spiking_ccon.output.text.wording import MOST_LISTED, listed
 from spiking_ccon.output.views.weights import WeightsView
 from spiking_ccon.records.results import ColumnsRecord
 
 
-class ColumnsView(WeightsView):
-    run: ColumnsRecord
+class ColumnsView(WeightsView[ColumnsRecord]):
     circuit_is = "column"
     raster_proposals, report_proposals = 500, 1500
 
@@ -22,7 +22,7 @@ class ColumnsView(WeightsView):
     def circuits(self) -> int:
         return self.run.levels[0]
 
-    def json(self) -> dict[str, Any]:
+    def json(self) -> JsonObject:
         run = self.run
         return {"levels": run.levels, "responses": run.responses.tolist(), "similarity": run.similarity.tolist()}
 
@@ -32,9 +32,18 @@ class ColumnsView(WeightsView):
         for number, firing in enumerate(run.responses[:MOST_LISTED]):
             text = f"fires column {listed(firing.nonzero()[0].tolist())}" if firing.any() else "fires none"
             found.append((f"Pattern {number}", text))
-        return found + [("", f"and {len(run.responses) - MOST_LISTED} more patterns")] * (
-            len(run.responses) > MOST_LISTED
-        )
+        if len(run.responses) > MOST_LISTED:
+            found.append(("", f"and {len(run.responses) - MOST_LISTED} more patterns"))
+        return found
+
+    def work(self) -> Work:
+        not_by_neurons = [
+            "The code units, the predictors and their weights, and the thresholds: rate equations.",
+            THE_CHAIN,
+            BESIDE_THE_SPIKE,
+            "Centring the inputs, the firing thresholds, and a lone column on top: ordinary code.",
+        ]
+        return Work("run", 1, math.nan, math.nan, not_by_neurons)
 
     def diagram(self) -> diagram.Diagram:
         others = f"other columns: {self.circuits - 1}"
@@ -51,11 +60,12 @@ class ColumnsView(WeightsView):
     results = samples_figure
 
     def responses(self) -> Panel:
-        """The columns paper's figure 2."""
+        """Draws the columns paper's figure 2."""
         run = self.run
         patterns, columns = (np.arange(size) for size in run.responses.shape)
         panel = Panel("Which column fires for which pattern", "Pattern", "", x_ticks=[(n, str(n)) for n in patterns])
-        panel.note = f"These are the first {len(patterns)} distinct rows. " * (len(patterns) >= 16)
+        if len(patterns) >= 16:
+            panel.note = f"These are the first {len(patterns)} distinct rows. "
         if len(columns) > 4:  # too many lines to follow
             panel.image, panel.y_label = Image(patterns, columns, run.responses.T, "Fires"), "Column"
             panel.y_ticks = [(n, str(n)) for n in columns[:: len(columns) // 9 + 1]]
@@ -72,7 +82,8 @@ class ColumnsView(WeightsView):
 
     def fields(self) -> Panel:
         panel = _tiles(self.run.fields, "Receptive fields", "Column", "Weight", "signed")
-        panel.note = "The patterns are rows of your data, so they are left out. " * (not len(self.run.patterns))
+        if not len(self.run.patterns):
+            panel.note = "The patterns are rows of your data, so they are left out. "
         return panel
 
     def similarity(self) -> Panel:
@@ -84,7 +95,7 @@ class ColumnsView(WeightsView):
         )
 
 
-def _tiles(rows: np.ndarray, title: str, row_is: str, meaning: str, scale: Any) -> Panel:
+def _tiles(rows: np.ndarray, title: str, row_is: str, meaning: str, scale: Shading) -> Panel:
     """Rows whose length is a square are drawn as squares."""
     count, inputs = rows.shape
     side = math.isqrt(inputs)

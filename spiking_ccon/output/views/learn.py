@@ -4,12 +4,13 @@ import math
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import JsonObject
 from spiking_ccon.analysis import calibration
 from spiking_ccon.analysis.baselines import baseline_warnings, baselines
+from spiking_ccon.analysis.operations import BESIDE_THE_SPIKE, THE_CHAIN, Work
 from spiking_ccon.errors import UserError
 from spiking_ccon.output.figures import diagram
 from spiking_ccon.output.figures.panel import BLACK, GREY, VERMILION, Image, Panel, Series, colours
@@ -25,8 +26,8 @@ _OUTPUT_ROWS = 60
 _IN_JSON = ("rows", "classes", "accuracy", "log_loss", "label_column", "inputs", "missing_values", "complete")
 
 
-def _natural(name: object) -> tuple[float, list[Any]]:
-    """Numbers by value, and then words, with "unit 2" before "unit 10"."""
+def _natural(name: object) -> tuple[float, list[str]]:
+    """Sorts numbers by value, and then words, with "unit 2" before "unit 10"."""
     if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", str(name)):
         return float(str(name)), []
     return math.inf, [
@@ -34,8 +35,7 @@ def _natural(name: object) -> tuple[float, list[Any]]:
     ]
 
 
-class LearnView(WeightsView):
-    run: LearnRecord
+class LearnView(WeightsView[LearnRecord]):
     window_counts = "rows"
     raster_proposals, report_proposals = 1000, 1500
 
@@ -54,7 +54,7 @@ class LearnView(WeightsView):
 
     @cached_property
     def commonest(self) -> np.ndarray:
-        """As many of them as a figure can name."""
+        """The commonest classes, as many as a figure can name."""
         counts = np.bincount(self.run.labels[self.run.scored], minlength=self.circuits)
         return self.order[np.isin(self.order, np.argsort(-counts, kind="stable")[:_MOST_CLASSES])]
 
@@ -68,7 +68,7 @@ class LearnView(WeightsView):
     def in_order(self, circuits: list[int]) -> list[int]:
         return sorted(circuits, key=lambda each: _natural(self.run.classes[each]))
 
-    def json(self) -> dict[str, Any]:
+    def json(self) -> JsonObject:
         run = self.run
         found = {name: getattr(run, name) for name in _IN_JSON} | {"unlabelled_rows": run.rows - len(run.scored)}
         found |= {"calibration_error": calibration.calibration_error(run)}
@@ -82,28 +82,48 @@ class LearnView(WeightsView):
         run = self.run
         classes = f"{counted(self.circuits, 'class', 'es')}: {listed([run.classes[each] for each in self.order])}"
         unlabelled = run.rows - len(run.scored)
-        rows = f"{run.rows:,}" + f", {unlabelled:,} without a label" * (unlabelled > 0)
-        rows += f", after {run.first_row:,} learned earlier" * (run.first_row > 0)
-        missing = f", with {counted(run.missing_values, 'missing value')}" * (run.missing_values > 0)
+        rows, inputs = f"{run.rows:,}", f"{len(run.inputs):,}"
+        if unlabelled:
+            rows += f", {unlabelled:,} without a label"
+        if run.first_row:
+            rows += f", after {run.first_row:,} learned earlier"
+        if not run.complete:
+            rows += " (INTERRUPTED: only part of the stream)"
+        if run.missing_values:
+            inputs += f", with {counted(run.missing_values, 'missing value')}"
         simple = "{last_label:.1%} by repeating the last label, {commonest:.1%} by the commonest class so far"
-        memory = f"{run.memory_file} holds rows of your data, for resuming. Share the run without it."
-        return [
-            ("Rows", rows + " (INTERRUPTED: only part of the stream)" * (not run.complete)),
-            ("Inputs", f"{len(run.inputs):,}{missing}"),
+        found = [
+            ("Rows", rows),
+            ("Inputs", inputs),
             ("Label", f"column {printable(repr(run.label_column))[:80]}, with {classes}"),
             ("Accuracy", f"{run.accuracy:.1%}, each row predicted before it was learned"),
             ("Baselines", simple.format(**baselines(run))),
             ("Log loss", f"{run.log_loss:.3f}"),
-            *[("Memory", memory)] * bool(run.memory_file),
         ]
+        if run.memory_file:
+            found.append(
+                ("Memory", f"{run.memory_file} holds rows of your data, for resuming. Share the run without it.")
+            )
+        return found
 
     def write_tables(self, folder: Path) -> None:
         csv_files.write_predictions(self.run, folder / csv_files.PREDICTIONS_FILE)
 
+    def work(self) -> Work:
+        slots = float(self.run.parameters.get("slots") or self.run.number("rows_per_class") * self.circuits)
+        not_by_neurons = [
+            "The hidden units, the likelihood, the prior and the inhibition during learning: rate equations.",
+            THE_CHAIN,
+            BESIDE_THE_SPIKE,
+            "The weights' running mean, the readout's temperature and the memory's horizon: full-precision equations.",
+            "Reading and scaling the rows, storing them for replay, and a new circuit's first weights: ordinary code.",
+        ]
+        return Work("row", len(self.run.scored), 4 * slots, 3 * slots, not_by_neurons)
+
     def diagram(self) -> diagram.Diagram:
         net, others = f"rate net\n{self.run.parameters['hidden']} hidden units", f"other circuits: {self.circuits - 1}"
         return diagram.learner(
-            self.run, len(self.run.inputs), net, others, "inhibition" * self.run.parameters["inhibition"]
+            self.run, len(self.run.inputs), net, others, "inhibition" if self.run.parameters["inhibition"] else ""
         )
 
     def caption(self, row: int) -> str:
@@ -111,7 +131,7 @@ class LearnView(WeightsView):
         return f"row {row + 1}\nlabel {label}\npredicted {predicted}"
 
     def first_row(self, rows: np.ndarray, count: int) -> int:
-        """Where the most circuits win."""
+        """Starts where the most circuits win."""
         winners = self.run.predictions[rows[:, 0].astype(int)]
         variety = [
             len(set(winners[first : first + count]) - {NO_CLASS}) for first in range(max(len(rows) - count, 0) + 1)
@@ -119,7 +139,7 @@ class LearnView(WeightsView):
         return int(np.argmax(variety))
 
     def stretch(self, window: int, circuits: list[int] | None, proposals: int | None) -> Stretch:
-        """By default, with the circuits of the rows' own classes."""
+        """By default, it shows the circuits of the rows' own classes."""
         found = super().stretch(window, circuits, proposals)
         recorded = recorded_circuits(self.run, found.window)
         labels = self.run.labels[self.rows_in(found)[:, 0].astype(int)].tolist()

@@ -1,12 +1,12 @@
 """A run of `sample`."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import JsonObject
 from spiking_ccon.analysis.diagnostics import diagnose
-from spiking_ccon.analysis.operations import effective_samples, event_counts
+from spiking_ccon.analysis.operations import Work, effective_samples, formula_costs
 from spiking_ccon.errors import UserError, unknown
 from spiking_ccon.output.figures.panel import VERMILION, Image, Panel, Series, colours
 from spiking_ccon.output.figures.stretch import has_spikes
@@ -19,47 +19,39 @@ _TRACE_POINTS = 40_000  # over all variables
 _MOST_COUNTED = 1_000_000
 
 
-class SampleView(ChainsView):
-    run: SampleRecord
+class SampleView(ChainsView[SampleRecord]):
     circuit_is, window_counts = "chain", "samples"
 
     @property
     def states(self) -> dict[str, np.ndarray]:
         return self.run.draws
 
-    def json(self) -> dict[str, Any]:
+    def json(self) -> JsonObject:
         chains, samples = next(iter(self.states.values())).shape
-        found = {"chains": chains, "samples": samples, "warm_up": self.run.warm_up}
-        return found | dataclasses.asdict(diagnose(self.run)) | self._costs()
+        found: JsonObject = {"chains": chains, "samples": samples, "warm_up": self.run.warm_up}
+        return found | dataclasses.asdict(diagnose(self.run)) | self.circuit.costs()
 
-    def _costs(self) -> dict[str, Any]:
-        if not self.run.wiring:
-            return {}
-        counts, worth = event_counts(self.run), effective_samples(self.run) or np.nan
-        sizes = {name: counts.pop(name) // self.chains for name in ("neurons", "synapses")}
-        return sizes | {
-            "places_distance": self.run.places_distance,
-            "per_effective_sample": {name: count / worth for name, count in counts.items()},
-        }
+    def work_as_equations(self) -> Work:
+        warm_up = "The starting states, and the steps and directions that the warm-up sets: ordinary code."
+        return Work("effective sample", effective_samples(self.run), *formula_costs(self.run.formula), [warm_up])
 
     def lines(self) -> list[tuple[str, str]]:
         run, checked, samples = self.run, diagnose(self.run), next(iter(self.states.values())).shape[1]
-        found = [("Log density", printable(run.formula)[:400])] * (run.formula.strip() not in ("", run.source.strip()))
+        found = []
+        if run.formula.strip() not in ("", run.source.strip()):
+            found.append(("Log density", printable(run.formula)[:400]))
         found.append(("Samples", f"{counted(self.chains, 'chain')} of {samples:,}, after a warm-up of {run.warm_up:,}"))
         for name, each in list(checked.variables.items())[:MOST_LISTED]:
             worth = f"ESS {each.ess:,.0f} (tails {each.ess_tail:,.0f}), R-hat {each.r_hat:.3f}"
             found.append((printable(name)[:40], f"mean {with_error(each.mean, each.mcse)}, sd {each.sd:.4g}, {worth}"))
-        found += [("", f"and {len(self.states) - MOST_LISTED} more variables")] * (len(self.states) > MOST_LISTED)
+        if len(self.states) > MOST_LISTED:
+            found.append(("", f"and {len(self.states) - MOST_LISTED} more variables"))
         if checked.distance is not None:
-            text = f"{checked.distance:.2g} from the exact distribution{' over the places' if len(run.places) else ''}"
+            text = f"{checked.distance:.2g} from {self.circuit.exact_is}"
             if min(each.ess for each in checked.variables.values()) > self.chains:
                 text += f"; sampling noise gives {checked.sampling_noise:.2g}"
             found.append(("Distance", text))
-        if costs := self._costs():
-            spikes, events = costs["per_effective_sample"].values()
-            found.append(("Size", "{neurons:,} neurons and {synapses:,} synapses per chain".format(**costs)))
-            found.append(("Cost", f"{spikes:,.0f} spikes and {events:,.0f} synaptic events per effective sample"))
-        return found
+        return found + self.circuit.cost_lines()
 
     def warnings(self) -> list[str]:
         return diagnose(self.run).warnings
@@ -100,9 +92,12 @@ class SampleView(ChainsView):
 
     def histogram(self, variable: str | None = None) -> Panel:
         name, draws = self._draws(variable)
-        places, middles = self.run.places, (self.run.places[1:] + self.run.places[:-1]) / 2
-        edges = np.r_[2 * places[0] - middles[0], middles, 2 * places[-1] - middles[-1]] if len(places) else None
-        counts, edges = np.histogram(draws, self._edges(variable, 60) if edges is None else edges)
+        if (levels := self.circuit.levels()) is None:
+            edges = self._edges(variable, 60)
+        else:
+            middles = (levels[1:] + levels[:-1]) / 2
+            edges = np.r_[2 * levels[0] - middles[0], middles, 2 * levels[-1] - middles[-1]]
+        counts, edges = np.histogram(draws, edges)
         heights, centres = counts / np.diff(edges) / max(counts.sum(), 1), (edges[1:] + edges[:-1]) / 2
         even = np.allclose(np.diff(edges), edges[1] - edges[0], rtol=1e-3, atol=0)
         series = [Series("bars" if even else "dots", centres, heights, "samples, one per proposal")]
@@ -122,7 +117,7 @@ class SampleView(ChainsView):
         return Panel(f"{across} and {up} together", across, up, image=Image(*centres, counts.T, "Samples"), height=1.3)  # type: ignore[call-arg]
 
     def trace(self, variable: str | None = None) -> Panel:
-        """The whole run. Each piece is drawn from its least to its greatest value, so no excursion is lost."""
+        """Draws the whole run. Each piece is drawn from its least to its greatest value, so no excursion is lost."""
         name, draws = self._draws(variable)
         shown, length = draws[:_MOST_CHAINS], draws.shape[1]
         pieces = min(max(_TRACE_POINTS // (2 * len(shown) * min(len(self.states), _MOST_TRACED)), 100), 500, length)

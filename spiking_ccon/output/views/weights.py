@@ -1,5 +1,7 @@
 """What the views of circuits that learn weights share."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from spiking_ccon.output.figures import proposal_panels
@@ -8,11 +10,15 @@ from spiking_ccon.output.figures.raster import pool_raster
 from spiking_ccon.output.figures.stretch import Stretch, whole_window
 from spiking_ccon.output.views.base import View
 from spiking_ccon.records.activity import Table
+from spiking_ccon.records.results import ColumnsRecord, LearnRecord
 
 MOST_ROWS = 8  # whose labels fit across a page
 
 
-class WeightsView(View):
+WeightsRecord = TypeVar("WeightsRecord", bound=LearnRecord | ColumnsRecord)
+
+
+class WeightsView(View[WeightsRecord]):
     @property
     def circuits(self) -> int:
         raise NotImplementedError
@@ -21,16 +27,16 @@ class WeightsView(View):
         raise NotImplementedError
 
     def rows_in(self, stretch: Stretch) -> np.ndarray:
-        """Those of `row_times`."""
+        """Gives the rows of `row_times` that lie in a stretch."""
         _, start, stop = self.run.row_times.T
         return self.run.row_times[(stop > stretch.start_s + 1e-9) & (start < stretch.stop_s - 1e-9) & (stop > start)]
 
     def first_row(self, rows: np.ndarray, count: int) -> int:
-        """Where among `rows` a stretch of `count` of them starts."""
+        """Says where among `rows` a stretch of `count` of them starts."""
         return 0
 
     def stretch(self, window: int, circuits: list[int] | None, proposals: int | None) -> Stretch:
-        """Whole rows, and at least two."""
+        """Chooses whole rows, and at least two."""
         whole = whole_window(self.run, window, circuits)
         if proposals is None or not len(rows := self.rows_in(whole)):
             return whole

@@ -1,7 +1,6 @@
 """All that `decode` takes from the training span: tuning curves, the fading time and the step. It is ordinary code."""
 
 import dataclasses
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from spiking_ccon.recordings.behaviour import Behaviour
 from spiking_ccon.recordings.clock import rounding_error
 from spiking_ccon.recordings.spikes import Spikes
 from spiking_ccon.records.results import wrapped
+from spiking_ccon.sampling.decoding.fitted import Fitted
 from spiking_ccon.targets.tuning import FADING_TIMES_S, PLACES, Tuning
 
 MAX_TRAINING_S = 100_000
@@ -20,14 +20,7 @@ _SETTLING_S = 0.5
 _STEP_PER_SPREAD = 1.2  # of the posterior's mean distance from its median, which a few wide moments inflate
 
 
-class Fit(NamedTuple):
-    tuning: Tuning
-    units: np.ndarray  # those that fired in the training span
-    steps: np.ndarray
-    fastest_hz: float
-
-
-def fit(spikes: Spikes, behaviour: Behaviour, min_speed: float, places: int | None = None) -> Fit:
+def fit(spikes: Spikes, behaviour: Behaviour, min_speed: float, places: int | None = None) -> Fitted:
     """`behaviour` is that of the training span alone."""
     circles = {name: behaviour.circle(name) for name in behaviour.periods}
     if (length := behaviour.stop - behaviour.start) > MAX_TRAINING_S:
@@ -76,7 +69,7 @@ def fit(spikes: Spikes, behaviour: Behaviour, min_speed: float, places: int | No
     best = int(np.argmin(scores))
     tuning = dataclasses.replace(blank.fitted(seconds.sum(axis=0), counts.sum(axis=0)), fading_s=FADING_TIMES_S[best])
     steps = np.maximum(_STEP_PER_SPREAD * widths[best], [(line[1] - line[0]) / 2 for line in blank.grid])
-    return Fit(tuning, units, steps, float(tuning.rates.max()))
+    return Fitted(tuning, tuple(spikes.units[each] for each in units), steps)
 
 
 def _grid(behaviour: Behaviour, values: np.ndarray, circles: dict[str, list[float]], places: int) -> Tuning:
@@ -97,7 +90,7 @@ def _grid(behaviour: Behaviour, values: np.ndarray, circles: dict[str, list[floa
 def _traces(
     moments: np.ndarray, times: np.ndarray, next_moment: np.ndarray, unit: np.ndarray, units: int, fading_s: float
 ) -> np.ndarray:
-    """Shape (moments, units): each unit's earlier spikes, faded."""
+    """Has a row per moment, with each unit's earlier spikes, faded."""
     left = np.exp((times - np.append(moments, np.inf)[next_moment]) / fading_s)
     traces = np.bincount(next_moment * units + unit, left, (len(moments) + 1) * units).reshape(-1, units)[:-1]
     for row, kept in enumerate(np.exp(-np.diff(moments) / fading_s), 1):
@@ -106,7 +99,7 @@ def _traces(
 
 
 def _score(grid: Tuning, posterior: np.ndarray, truth: np.ndarray) -> float:
-    """The logarithm of the median's error, averaged: that rewards near misses, and a far one counts little."""
+    """Averages the logarithm of the median's error. That rewards near misses, and a far one counts little."""
     medians, errors = grid.medians(posterior), []
     for line, circular, found, true in zip(grid.grid, grid.circular, medians, truth, strict=True):
         offsets = wrapped(found - true, np.ptp(line)) if circular else found - true

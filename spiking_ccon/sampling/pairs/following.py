@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spiking_ccon._system.progress import Progress
+from spiking_ccon.config import GuidedCircuit
 from spiking_ccon.errors import listed
 from spiking_ccon.recordings.series import Series
 from spiking_ccon.records.activity import READING_S
 from spiking_ccon.sampling.pairs import modes
 from spiking_ccon.sampling.pairs.warm_up import WarmUp
+from spiking_ccon.sampling.requests import TrackRequest
 from spiking_ccon.spiking.pairs.timed import TimedChains
 
 _TUNING_CHAINS, _TUNED_MOMENTS = 16, 9
@@ -28,14 +29,14 @@ class Ready(NamedTuple):
     notices: list[str]
 
 
-def prepare_trials(
-    chains: TimedChains, series: Mapping[str, Series], readings: int, started: Collection[str], progress: Progress
-) -> Ready:
-    """The trials start from the posterior of the first inputs, but for the variables that the user has `started`."""
-    setup, warm_up, starts = chains.setup, WarmUp(0, progress), chains.positions
+def prepare_trials(chains: TimedChains, circuit: GuidedCircuit, request: TrackRequest) -> Ready:
+    """The trials start from the posterior of the first inputs, but for the variables that have a start."""
+    series, readings = request.inputs, request.readings
+    setup, warm_up, starts = chains.setup, WarmUp(0, request.progress), chains.positions
     first, extremes = setup.target.inputs, _extremes(series, readings * READING_S)
     (last,) = _held(series, [(readings - 0.5) * READING_S])
-    tuned, found = {}, {}
+    tuned: dict[Inputs, TimedChains] = {}
+    found: dict[Inputs, list[modes.Mode]] = {}
     for inputs in dict.fromkeys([first, *extremes, last]):
         own = chains
         if inputs != first:
@@ -53,14 +54,14 @@ def prepare_trials(
 
     beginning = settled(first)
     warm_up.settle(beginning)
-    positions = np.where([name in started for name in setup.target.variables], starts, beginning.positions)
+    positions = np.where([name in request.start for name in setup.target.variables], starts, beginning.positions)
     last_posterior = warm_up.settle(beginning if last == first else settled(last))
 
     # The smallest step that the inputs call for is taken, since one that is too long would freeze the trials there.
     steps = min((each.axes for each in tuned.values()), key=lambda axes: np.linalg.slogdet(axes)[1])
-    jumps = _distinct_jumps(found.values(), steps) if setup.circuit.jumps else []
+    jumps = _distinct_jumps(found.values(), steps) if circuit.jumps else []
     trials = chains.others(positions, jumps=len(jumps))
-    trials.axes = np.vstack([setup.circuit.step * np.eye(setup.size) if setup.circuit.step else steps, *jumps])
+    trials.axes = np.vstack([circuit.step * np.eye(setup.size) if circuit.step else steps, *jumps])
     notices = [f"The target has separate modes, so {len(jumps)} pair(s) of neurons jump between them."] if jumps else []
     values = setup.scaled.values(last_posterior.reshape(setup.size, -1).T).T.reshape(last_posterior.shape)
     return Ready(trials, values, notices)

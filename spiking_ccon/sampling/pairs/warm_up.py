@@ -25,7 +25,7 @@ _LEAST_BUDGET = 1000
 
 
 class WarmUp:
-    """`run` returns the chains to sample with. `proposals` is the length of the job, which bounds the effort."""
+    """`proposals` is the length of the job, which bounds the effort."""
 
     def __init__(self, proposals: int, progress: Progress) -> None:
         self.sweeps = 0
@@ -34,18 +34,21 @@ class WarmUp:
         self._budget = max(proposals, _LEAST_BUDGET)
         self._progress = progress
 
-    def run(self, chains: Chains) -> Chains:
+    def untuned(self, chains: Chains) -> Chains:
+        """Runs a circuit that has nothing to tune for long enough to leave its start."""
+        self._window(chains, _UNADAPTED_PROPOSALS, 0)
+        return chains
+
+    def tuned(self, chains: Chains, jumps: bool) -> Chains:
+        """Returns the chains to sample with, which have pairs for the `jumps` between modes if that is wanted."""
         setup = chains.setup
-        if setup.circuit.proposal != "guided":
-            self._window(chains, _UNADAPTED_PROPOSALS, 0)
-            return chains
         if setup.target.typical:
             centre, scale = np.array(setup.target.typical).T
             widths = np.abs(np.subtract(*setup.scaled.positions(np.array([centre + scale, centre]))))
             chains.axes = np.diag(np.where(np.isfinite(widths) & (widths > 0), widths, 1))
         chains, samples, found = self.explore(chains)
         if len(found) > 1:
-            return self._with_jumps(chains, found) if setup.circuit.jumps else self._without_jumps(chains, found)
+            return self._with_jumps(chains, found) if jumps else self._without_jumps(chains, found)
         if setup.size == 1:
             _reach_across_dips(chains, samples)
         return chains

@@ -9,14 +9,10 @@ fires, so the interval becomes a distance. In steps after that spike:
 4. `state` fires: at the new place, or at the old one with its direction reversed.
 """
 
-import dataclasses
-from typing import Any
-
 import numpy as np
 
-from spiking_ccon.config import SamplerCircuit
-from spiking_ccon.model import random
-from spiking_ccon.records.wiring import Connection, Population, Wiring
+from spiking_ccon.config.samplers import ClockedCircuit
+from spiking_ccon.records.wiring import Connection, Pattern, Population, Wiring
 
 LOOP_STEPS = 4
 # A cell's threshold is 1. It fires on a FULL input, or on two HALF ones in the same step, unless a VETO comes too.
@@ -28,13 +24,12 @@ _DRIVE_SOURCES = 16
 _FORGETFUL = 1 / 8  # a time constant, in steps, that leaves nothing of the last step
 _TRIAL_GATE = 40.0  # more than the noise and the largest -log p together
 _MOVE_GATE = 1000.0  # more than any log ratio of recorded spikes
-_DEAD = 1e9
 
 
 def _loop(
-    places: int, mean_distance: float, circuit: SamplerCircuit, start: int, centre: int, onward: Any
+    places: int, mean_distance: float, circuit: ClockedCircuit, centre: int, onward: Pattern
 ) -> tuple[list[Population], list[Connection]]:
-    """All but the evaluator. `start` is a cell of `state`, and a lost chain starts again at the place `centre`."""
+    """Makes all but the evaluator. A lost chain starts again at the place `centre`."""
     count, cells = max(round(circuit.shape), 1), 2 * places
     set_chance = 1 / (1 + np.exp(NOISE_WEIGHTS))
     # A source fires once per step at most in Brian2, and any number of times elsewhere. With many, it hardly matters.
@@ -68,7 +63,7 @@ def _loop(
         Population("recall", cells, "where the state was then"),
         Population("move", cells, "an accepted trial"),
         Population("stay", cells, "the old state, unless the evaluator fired"),
-        Population("state", cells, "its spike is the sample", first_to_fire=start),
+        Population("state", cells, "its spike is the sample"),
     ]
     connections = [
         Connection("drive", "proposer", "all", 1.0),
@@ -96,11 +91,9 @@ def _loop(
     return populations, connections
 
 
-def sampling_table(
-    values: np.ndarray, log_shares: np.ndarray, mean_distance: float, start: int, circuit: SamplerCircuit
-) -> Wiring:
-    """For places with these values and log probabilities."""
-    populations, connections = _loop(len(values), mean_distance, circuit, start, int(log_shares.argmax()), "onward")
+def sampling_table(values: np.ndarray, log_shares: np.ndarray, mean_distance: float, circuit: ClockedCircuit) -> Wiring:
+    """Makes the circuit for places with these values and log probabilities."""
+    populations, connections = _loop(len(values), mean_distance, circuit, int(log_shares.argmax()), "onward")
     relative = np.tile(log_shares - log_shares.max(), 2)
     weights = _on_levels(np.maximum(relative, LEAST_LOG_SHARE), circuit.weight_bits)
     threshold = _TRIAL_GATE - NOISE_WEIGHTS[0] / 2  # the digits that are left out come to half of the last on average
@@ -112,9 +105,9 @@ def sampling_table(
         Connection("recall", "evaluator", "all", (0 - weights).tolist()),
         Connection("noise", "evaluator", "all", _noise_weights(circuit)),
         Connection("trial", "move", "same", HALF, delay_steps=2),
-        *[Connection("evaluator", "move", "all", HALF), Connection("evaluator", "stay", "all", VETO)]
-        * circuit.feedback,
     ]
+    if circuit.feedback:
+        connections += [Connection("evaluator", "move", "all", HALF), Connection("evaluator", "stay", "all", VETO)]
     return Wiring(circuit.dt_ms or 4.0, values.tolist(), populations, connections, circuit.release)
 
 
@@ -125,15 +118,15 @@ def decoding_table(
     circular: bool,
     fading_ms: float,
     mean_distance: float,
-    circuit: SamplerCircuit,
+    circuit: ClockedCircuit,
 ) -> Wiring:
     """An evaluator per move, whose slow current sums the recorded spikes: its potential is that move's log ratio."""
     places, dt_ms = len(values), circuit.dt_ms or float(np.ceil(2 * 21 / (LOOP_STEPS + mean_distance)) / 2)
     cell = np.arange(2 * places).reshape(2, -1)
-    onward: Any = "onward"
+    onward: Pattern = "onward"
     if circular:
         onward = np.column_stack([cell.ravel(), np.concatenate([np.roll(cell[0], -1), np.roll(cell[1], 1)])]).tolist()
-    populations, connections = _loop(places, mean_distance, circuit, 0, int(baseline.argmax()), onward)
+    populations, connections = _loop(places, mean_distance, circuit, int(baseline.argmax()), onward)
     # On a circle a move can be made in either direction; on a line, in one.
     down, origin, goal = np.nonzero(
         ~np.eye(places, dtype=bool) & (circular | np.array([np.tri(places).T, np.tri(places)], dtype=bool))
@@ -183,32 +176,6 @@ def _on_levels(weights: np.ndarray, bits: int) -> np.ndarray:
     return np.rint(weights / level) * level
 
 
-def _noise_weights(circuit: SamplerCircuit) -> list[float]:
-    """Powers of two, so with few bits the smallest drop out."""
+def _noise_weights(circuit: ClockedCircuit) -> list[float]:
+    """They are powers of two, so with few bits the smallest drop out."""
     return (NOISE_WEIGHTS * (NOISE_WEIGHTS[-1] / NOISE_WEIGHTS < 2.0 ** (circuit.weight_bits or 64))).tolist()
-
-
-def as_built(wiring: Wiring, circuit: SamplerCircuit, key: float) -> Wiring:
-    """Makes one copy, with its own mismatch and dead cells."""
-    populations, connections = list(wiring.populations), list(wiring.connections)
-    for number, cells in enumerate(populations):
-        if cells.kind != "lif":
-            continue
-        keys = random.subkey(random.subkey(key, number), np.arange(cells.size))
-        if circuit.mismatch or circuit.dead_fraction:
-            threshold = cells.threshold * _factors(keys, -4, circuit.mismatch)
-            is_dead = random.uniform(keys, -5) < circuit.dead_fraction
-            cells = dataclasses.replace(cells, threshold=np.where(is_dead, _DEAD, threshold).tolist())
-        if circuit.mismatch:
-            time_constants = cells.membrane_steps * _factors(keys, -6, circuit.mismatch)
-            cells = dataclasses.replace(cells, membrane_steps=time_constants.tolist())
-        populations[number] = cells
-    for number, each in enumerate(connections if circuit.weight_mismatch else ()):
-        keys = random.subkey(random.subkey(key, -1 - number), np.arange(len(wiring.synapses(each)[1])))
-        connections[number] = dataclasses.replace(each, factors=_factors(keys, -4, circuit.weight_mismatch).tolist())
-    return dataclasses.replace(wiring, populations=populations, connections=connections)
-
-
-def _factors(keys: np.ndarray, index: int, spread: float) -> np.ndarray:
-    """They are normal around 1, and stay positive, so that no threshold or weight changes its sign."""
-    return np.maximum(1 + spread * random.normal(keys, index), 0.01)

@@ -9,12 +9,13 @@ import copy
 import dataclasses
 import math
 import numbers
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 import brian2
 import numpy as np
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.config import CconCircuit
 from spiking_ccon.errors import UserError, whole_number
 from spiking_ccon.jobs.classifier import CCON
@@ -28,7 +29,7 @@ from spiking_ccon.spiking.ccon.engine import TAPES, with_sweeps_from_0
 from spiking_ccon.spiking.ccon.network import CconNetwork
 from spiking_ccon.spiking.ccon.setup import CconSetup
 from spiking_ccon.spiking.ccon_network.on_table import LONGEST_STEP_S
-from spiking_ccon.spiking.loop.guard import Embedding, device_compiles, neuron_ports
+from spiking_ccon.spiking.loop.guard import LoopGuard, device_compiles, neuron_ports
 from spiking_ccon.streams.inputs import new_inputs
 from spiking_ccon.streams.rows import MAX_CLASSES, Rows
 from spiking_ccon.tables.limits import MAX_INPUTS
@@ -50,13 +51,20 @@ class LiveNetwork(CconNetwork):
 
     output_gate = "answering"
     input_names: tuple[str, ...]
-    classes: list[Any]
+    classes: list[Label]
     _frame_s: float
     _frame_steps: int
     _setup: CconSetup
     _progress: _Progress
 
-    def __init__(self, inputs: Any, classes: Any, trial_ms: float, circuit: CconCircuit, seed: int) -> None:
+    def __init__(
+        self,
+        inputs: int | Sequence[str],
+        classes: int | Sequence[Label],
+        trial_ms: float,
+        circuit: CconCircuit,
+        seed: int,
+    ) -> None:
         if device_compiles():
             raise UserError(
                 "A live network runs Python between trials, which a standalone device cannot. Use the runtime."
@@ -89,10 +97,10 @@ class LiveNetwork(CconNetwork):
         )
         self.contained_objects.append(between)
         values |= {"stream.label": [-1, -1], "settings.rows": 1}
-        Embedding(self, values, "ccon_network", neuron_ports(self) | {"inputs": {"drive"}, "teacher": {"drive"}})
+        LoopGuard(self, values, "ccon_network", neuron_ports(self) | {"inputs": {"drive"}, "teacher": {"drive"}})
 
     def _fitting_a_frame(self, circuit: CconCircuit, seed: int) -> CconSetup:
-        """With enough proposers, and a step short enough, for every weight to get its proposal within half a trial."""
+        """Gives it enough proposers, and a step short enough, for every weight to get its proposal within half a trial."""
         sizes = len(self.classes), len(self.input_names)
         CconSetup.holding(circuit, seed, *sizes)  # refuses what is too large
         needed = len(rule_of(circuit).layout(sizes[1]).source) * circuit.sweeps / self._frame_s
@@ -133,7 +141,7 @@ class LiveNetwork(CconNetwork):
         return trial[0]
 
     def _trial(self) -> tuple[Rows, int, BlockRecord]:
-        """The one under way, as far as it has got."""
+        """Gives the trial under way, as far as it has got."""
         assert self._progress.row is not None
         taught = np.array(self["teacher"].drive[:])
         label = int(taught.argmax()) if taught.max() > 0 and (taught == taught.max()).sum() == 1 else -1
@@ -153,19 +161,19 @@ class LiveNetwork(CconNetwork):
             self["outputs"].readout = (self._circuits() + 1) * self.blueprint.slots - 1
 
     def _circuits(self) -> np.ndarray:
-        """Per class, its circuit. Classes that have not appeared yet have the idle ones."""
+        """Gives each class its circuit. Classes that have not appeared yet have the idle ones."""
         learned = list(self._progress.learner.classes)
         order = learned + [each for each in self.classes if each not in learned]
         return np.array([order.index(each) for each in self.classes])
 
-    def _full_state(self) -> dict[str, Any]:
+    def _full_state(self) -> dict[str, object]:
         progress = self._progress
         kept = dataclasses.replace(progress, learner=progress.learner.detached(), trials=list(progress.trials))
         return super()._full_state() | {"progress": kept}
 
-    def _restore_from_full_state(self, state: dict[str, Any]) -> None:
+    def _restore_from_full_state(self, state: dict[str, object]) -> None:
         super()._restore_from_full_state(state)
-        self._progress = copy.deepcopy(state["progress"])
+        self._progress = copy.deepcopy(cast(_Progress, state["progress"]))
 
     @property
     def predictions(self) -> np.ndarray:
@@ -178,7 +186,7 @@ class LiveNetwork(CconNetwork):
         return [*progress.trials, self._trial()] if ended else progress.trials
 
     def to_run(self) -> LearnRun:
-        """The trials so far, as `learn` would return them. `run.model` can predict, go on learning, and be saved."""
+        """Gives the trials so far, as `learn` would return them. `run.model` can predict, go on learning, and be saved."""
         trials, learner = self._whole_trials(), self._progress.learner.detached()
         if not learner.classes:
             raise UserError(
@@ -204,35 +212,16 @@ class LiveNetwork(CconNetwork):
             tables, count, len(trials), {"": self.clock.t_, "proposer": awake, "evaluator": awake}
         )
         activity.neurons["output"]["spikes"] = self.guard.read(["outputs.spikes"]).popitem()[1].astype(int)[by_circuit]
-        counts: dict[str, Any] = {
-            "proposals": int(state["chains.proposals"].sum()),
-            "accepted": int(state["chains.moves"].sum()),
-        }
-        run = LearnRun(
-            source="a live network",
-            circuit=learner.circuit.name,
-            parameters=self._setup.circuit.settings(),
-            engine="spiking",
-            seed=learner.seed,
-            activity=activity,
-            notices=["Each trial is learned in the first half of the next, so its proposals lie under that one."],
-            command=[],
-            classes=model.classes,
-            inputs=model.inputs,
-            label_column="teacher",
-            first_row=0,
-            missing_values=0,
-            complete=True,
-            region_axes=np.empty((2, 0)),
-            regions=np.empty((0, 0, count)),
-            reliance=model.reliance(),
-            **log.fields(count) | counts,
-        )
-        run.model = model
+        notice = "Each trial is learned in the first half of the next, so its proposals lie under that one."
+        run = log.as_run(model, "a live network", "teacher", activity, [notice])
+        run.parameters = self._setup.circuit.settings()
+        run.proposals, run.accepted = int(state["chains.proposals"].sum()), int(state["chains.moves"].sum())
         return run
 
 
-def _listed(name: str, given: Any, fewest: int, most: int, numbered: Any) -> list[Any]:
+def _listed(
+    name: str, given: object, fewest: int, most: int, numbered: Callable[[int], Iterable[Label]]
+) -> list[Label]:
     if isinstance(given, str) or not isinstance(given, Sequence | np.ndarray):
         return list(numbered(whole_number(name, given, fewest, most)))
     names = [each.item() if isinstance(each, np.generic) else each for each in given]

@@ -12,7 +12,7 @@ from spiking_ccon.model.ccon.learner import Learner
 from spiking_ccon.model.ccon.memory import MAX_BLOCK_ROWS
 from spiking_ccon.spiking.ccon.network import CconNetwork
 from spiking_ccon.spiking.ccon.setup import CconSetup
-from spiking_ccon.spiking.loop.guard import Embedding, neuron_ports
+from spiking_ccon.spiking.loop.guard import LoopGuard, neuron_ports
 from spiking_ccon.streams.any_source import array_stream
 from spiking_ccon.streams.inputs import new_inputs
 from spiking_ccon.tables.options import Known
@@ -32,7 +32,7 @@ class TableNetwork(CconNetwork):
         super().__init__(
             dataclasses.replace(setup.blueprint, memory_rows=len(block.stored) + len(block.labels) + 1), values
         )
-        Embedding(self, values, "ccon_network", neuron_ports(self))
+        LoopGuard(self, values, "ccon_network", neuron_ports(self))
 
 
 def _one_block(learner: Learner, X: Any, y: Any) -> tuple[Learner, Block]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from spiking_ccon.config import Circuit
+from spiking_ccon.config import PoolCircuit
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.shorthand import every_step, link, summing
 
@@ -44,10 +44,10 @@ class Evaluator:
         """
     inputs: ClassVar[str] = "duty log_ratio noise proposed_at lag"
 
-    def longest_step(self, circuit: Circuit) -> float:
+    def longest_step(self, circuit: PoolCircuit) -> float:
         return np.inf
 
-    def settling_time(self, circuit: Circuit) -> float:
+    def settling_time(self, circuit: PoolCircuit) -> float:
         return 0
 
     def ready(self) -> str:
@@ -106,10 +106,10 @@ class LeakyEvaluator(Evaluator):
         """
     inputs: ClassVar[str] = "duty log_ratio proposed_at lag ticks awake deadline"
 
-    def longest_step(self, circuit: Circuit) -> float:
+    def longest_step(self, circuit: PoolCircuit) -> float:
         return circuit.membrane_ms / 1000 / 4
 
-    def settling_time(self, circuit: Circuit) -> float:
+    def settling_time(self, circuit: PoolCircuit) -> float:
         """A spike resets the noise, and a rejection shows it to have been small. Both must have faded."""
         return 5 * circuit.membrane_ms / 1000
 

@@ -33,19 +33,16 @@ for _name in (
     logging.getLogger(f"brian2.{_name}").addFilter(_not_about_order)
 
 
-class Embedding:
-    """Loads `values` into `assembly`, records it, and guards it. `maker` is the function that users call."""
+class Guard:
+    """Loads `values` into `assembly`, records it, and guards its clocks. `maker` is the function that users call."""
 
-    def __init__(self, assembly: Assembly, values: Values, maker: str, open_ports: Mapping[str, set[str]]) -> None:
-        self._assembly, self._maker, self._open_ports = assembly, maker, open_ports
+    def __init__(self, assembly: Assembly, values: Values, maker: str) -> None:
+        self._assembly, self._maker = assembly, maker
         self._new_noise = False
         assembly.add_monitors()
-        # Every step computes a proposal, also before the first spike. This keeps those numbers finite.
-        assembly.assign({"chains.reading": np.full(len(assembly["chains"]), values["settings.mean_reading"])} | values)
-        self._queued = len(getattr(brian2.get_device(), "main_queue", ()))
+        assembly.assign(values)
         assembly.guard = self
         self.clock_steps = {role: each.dt_ for role, each in assembly.members.items() if isinstance(each, brian2.Clock)}
-        self._delay = values["settings.delay_steps"] * values["clock.dt"]
 
     def stored(self) -> dict[str, Any]:
         self._new_noise = True
@@ -56,11 +53,9 @@ class Embedding:
 
     def before_run(self) -> None:
         self._check_timing()
-        self._check_parts()
-        self._check_inputs()
         if self._new_noise:  # so that trials from one stored state differ, as `brian2.seed` says
             for name, port in self._assembly.ports().items():
-                if name.endswith(".key"):
+                if name.endswith((".key", ".site_key")):
                     port.set_value(np.floor(np.random.random(port.size) * 2**52))  # noqa: NPY002 (Brian2 seeds this one)
             self._new_noise = False
 
@@ -71,6 +66,47 @@ class Embedding:
                     f"The circuit's rates and delays were worked out for its step of {1000 * dt:g} ms. "
                     f"To change the step, build it with {self._maker}(..., dt_ms=...)."
                 )
+
+    def read(self, names: Any) -> Values:
+        ports = self._assembly.ports()
+        return {name: np.array(ports[name].get_value()) for name in names}
+
+    def state(self, circuits: int) -> Values:
+        """What outlasts a block, a row per circuit."""
+        sizes = self._assembly.lasting
+        return {name: each.reshape(-1, sizes[name])[:circuits] for name, each in self.read(sizes).items()}
+
+    def tables(self) -> dict[str, Table]:
+        layout = self._assembly.layout()
+        return running.recorded_tables(layout, self.read(running.monitor_ports(layout)))
+
+    def activity(self, tables: dict[str, Table], circuits: int, length: int, lifetimes: Mapping[str, Any]) -> Activity:
+        layout = self._assembly.layout()
+        fan_outs = running.fan_outs(layout, self.read(running.axon_ports(layout)))
+        recorder = Recorder(Recording(), [(0, length)], range(circuits))
+        recorder.add(tables, 0)
+        neurons = running.neuron_counts(layout, fan_outs, {}, self.state(circuits), lifetimes)
+        return recorder.activity(neurons, self.clock_steps["clock"], float(np.mean(lifetimes[""])))
+
+
+class LoopGuard(Guard):
+    """In a loop the equations rely on each other, so its delays, its parts and its inputs are guarded too."""
+
+    def __init__(self, assembly: Assembly, values: Values, maker: str, open_ports: Mapping[str, set[str]]) -> None:
+        # Every step computes a proposal, also before the first spike. This keeps those numbers finite.
+        reading: Values = {"chains.reading": np.full(len(assembly["chains"]), values["settings.mean_reading"])}
+        super().__init__(assembly, reading | values, maker)
+        self._open_ports = open_ports
+        self._queued = len(getattr(brian2.get_device(), "main_queue", ()))
+        self._delay = np.multiply(values["settings.delay_steps"], values["clock.dt"])
+
+    def before_run(self) -> None:
+        super().before_run()
+        self._check_delays()
+        self._check_parts()
+        self._check_inputs()
+
+    def _check_delays(self) -> None:
         for role in filter(self._assembly.__contains__, _CAN_BE_CUT):
             if self._delay_was_changed(self._assembly[role]):
                 raise UserError(
@@ -119,27 +155,6 @@ class Embedding:
                     f"Synapses onto {role}.{closed[0]} would have no sound effect. "
                     f"This circuit takes input at: {', '.join(ports) or 'nothing'}.{way}"
                 )
-
-    def read(self, names: Any) -> Values:
-        ports = self._assembly.ports()
-        return {name: np.array(ports[name].get_value()) for name in names}
-
-    def state(self, circuits: int) -> Values:
-        """What outlasts a block, a row per circuit."""
-        sizes = self._assembly.lasting
-        return {name: each.reshape(-1, sizes[name])[:circuits] for name, each in self.read(sizes).items()}
-
-    def tables(self) -> dict[str, Table]:
-        layout = self._assembly.layout()
-        return running.recorded_tables(layout, self.read(running.monitor_ports(layout)))
-
-    def activity(self, tables: dict[str, Table], circuits: int, length: int, lifetimes: Mapping[str, Any]) -> Activity:
-        layout = self._assembly.layout()
-        fan_outs = running.fan_outs(layout, self.read(running.axon_ports(layout)))
-        recorder = Recorder(Recording(), [(0, length)], range(circuits))
-        recorder.add(tables, 0)
-        neurons = running.neuron_counts(layout, fan_outs, {}, self.state(circuits), lifetimes)
-        return recorder.activity(neurons, self.clock_steps["clock"], float(np.mean(lifetimes[""])))
 
 
 def device_compiles() -> bool:

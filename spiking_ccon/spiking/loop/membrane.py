@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from spiking_ccon.config import Circuit
+from spiking_ccon.config import PoolCircuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.model import random
 from spiking_ccon.neurons import NeuronModel
@@ -30,10 +30,10 @@ class Membrane(Proposer):
     next_event: ClassVar[str] = "free_at"
     waits: ClassVar[bool] = False
 
-    def mean_interval(self, circuit: Circuit) -> float:
+    def mean_interval(self, circuit: PoolCircuit) -> float:
         return _measured_interval(self)
 
-    def longest_step(self, circuit: Circuit) -> float:
+    def longest_step(self, circuit: PoolCircuit) -> float:
         return self.model.dt_ms / 1000
 
     def add_to(self, assembly: Any, circuits: int, size: int, delayed: bool) -> None:
@@ -44,7 +44,7 @@ class Membrane(Proposer):
     def catch_up(self) -> str:
         return ""
 
-    def first_state(self, keys: np.ndarray, circuit: Circuit, dead_time: float) -> dict[str, np.ndarray]:
+    def first_state(self, keys: np.ndarray, circuit: PoolCircuit, dead_time: float) -> dict[str, np.ndarray]:
         return {"key": keys}
 
 

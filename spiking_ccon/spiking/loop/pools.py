@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spiking_ccon.config import Circuit
+from spiking_ccon.config import PoolCircuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.model import random
 from spiking_ccon.model.random import Purpose
@@ -43,7 +43,7 @@ def room_for(needed: int, smallest: int, growth: int = 2) -> int:
     return smallest
 
 
-def proposer_for(circuit: Circuit) -> Proposer:
+def proposer_for(circuit: PoolCircuit) -> Proposer:
     model = circuit.proposer_model
     if isinstance(model, ShownNeuron):
         raise UserError(
@@ -60,7 +60,7 @@ def proposer_for(circuit: Circuit) -> Proposer:
 class Loop:
     """One circuit's pools. Times are in seconds."""
 
-    circuit: Circuit
+    circuit: PoolCircuit
     proposer: Proposer
     proposers: int
     evaluators: int

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from spiking_ccon.config import Circuit
+from spiking_ccon.config import PoolCircuit
 from spiking_ccon.model import random
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.shorthand import every_step, link, on_event
@@ -46,14 +46,14 @@ class Proposer:
     waits: ClassVar[bool] = True  # for its feedback, before it starts the next interval
     follows_state: ClassVar[bool] = False
 
-    def mean_interval(self, circuit: Circuit) -> float:
+    def mean_interval(self, circuit: PoolCircuit) -> float:
         return 1 / circuit.rate_hz
 
-    def longest_step(self, circuit: Circuit) -> float:
+    def longest_step(self, circuit: PoolCircuit) -> float:
         """The longest step that the model can be simulated with at all."""
         return np.inf
 
-    def events_per_spike(self, circuit: Circuit) -> float:
+    def events_per_spike(self, circuit: PoolCircuit) -> float:
         return 1
 
     def add_to(self, assembly: Any, circuits: int, size: int, delayed: bool) -> None:
@@ -87,7 +87,7 @@ class Proposer:
     def values(self) -> dict[str, Any]:
         return {}
 
-    def first_state(self, keys: np.ndarray, circuit: Circuit, dead_time: float) -> dict[str, np.ndarray]:
+    def first_state(self, keys: np.ndarray, circuit: PoolCircuit, dead_time: float) -> dict[str, np.ndarray]:
         """What does not start at zero."""
         slowness = np.exp(circuit.mismatch * random.normal(keys, -4))
         drawn = random.gamma(random.subkey(keys, 0), circuit.shape) / circuit.shape
@@ -144,7 +144,7 @@ class Integrator(Proposer):
         """
     next_event: ClassVar[str] = "next_input"
 
-    def events_per_spike(self, circuit: Circuit) -> float:
+    def events_per_spike(self, circuit: PoolCircuit) -> float:
         return circuit.shape
 
     def events(self) -> dict[str, str]:
@@ -161,7 +161,7 @@ class Integrator(Proposer):
             due += late
             """
 
-    def first_state(self, keys: np.ndarray, circuit: Circuit, dead_time: float) -> dict[str, np.ndarray]:
+    def first_state(self, keys: np.ndarray, circuit: PoolCircuit, dead_time: float) -> dict[str, np.ndarray]:
         state = super().first_state(keys, circuit, dead_time)
         return {"key": keys, "slowness": state["slowness"], "next_input": state["due"]}
 
@@ -206,7 +206,7 @@ class Replay(Proposer):
         due += interval
         """
 
-    def mean_interval(self, circuit: Circuit) -> float:
+    def mean_interval(self, circuit: PoolCircuit) -> float:
         return float(self.intervals.mean())
 
     def complete(self, assembly: Any, group: Any) -> None:

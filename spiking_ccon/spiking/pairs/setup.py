@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from spiking_ccon.config import SamplerCircuit
+from spiking_ccon.config.samplers import BlogCircuit, PairCircuit, ValueCircuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.model import random
 from spiking_ccon.model.starts import starting_states
@@ -22,6 +22,8 @@ from spiking_ccon.spiking.standalone.blueprint import Blueprint, Values, Watched
 from spiking_ccon.targets.expression import Formula
 from spiking_ccon.targets.scales import Scale, Scaled
 from spiking_ccon.targets.target import Target
+
+MAX_PAIRS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class SamplerBlueprint(Blueprint):
 @dataclass(frozen=True)
 class SamplerSetup:
     target: Target
-    circuit: SamplerCircuit
+    circuit: PairCircuit
     seed: int
     chains: int
     recorded_intervals: np.ndarray | None = None
@@ -57,7 +59,9 @@ class SamplerSetup:
 
     def __post_init__(self) -> None:
         proposal = self.circuit.proposal
-        if proposal == "guided":
+        if self.chains * self.pairs > MAX_PAIRS:
+            raise UserError(f"That is {self.chains * self.pairs:,} pairs of neurons; the limit is {MAX_PAIRS:,}.")
+        if isinstance(self.walk, Guided):
             if self.recorded_intervals is not None and self.circuit.proposer_model != "gamma":
                 raise UserError("Recorded spikes replace the proposer, so proposer_model must stay gamma.")
         elif self.recorded_intervals is not None:
@@ -85,13 +89,13 @@ class SamplerSetup:
 
     @cached_property
     def walk(self) -> Walk:
-        if self.circuit.proposal in VALUE_WALKS:
+        if isinstance(self.circuit, ValueCircuit):
             return VALUE_WALKS[self.circuit.proposal](self.circuit.hastings)
         return Guided(self.size + self.jumps, self.jumps > 0, adapts=self.adapts)
 
     @property
     def pairs(self) -> int:
-        return self.walk.axes * (self.circuit.proposers if isinstance(self.walk, Guided) else 1)
+        return self.walk.axes * self.circuit.proposers
 
     @cached_property
     def scaled(self) -> Scaled:
@@ -127,7 +131,9 @@ class SamplerSetup:
         for n, scale in enumerate(self.scaled.scales):
             if scale.bounded:
                 values |= {f"settings.lower{n}": self.target.lower[n], f"settings.upper{n}": self.target.upper[n]}
-        return values | ({} if isinstance(self.walk, Guided) else {"settings.precision": self.circuit.precision})
+        if isinstance(self.circuit, BlogCircuit):
+            values["settings.precision"] = self.circuit.precision
+        return values
 
     def axis_values(self, axes: np.ndarray) -> Values:
         """Row k of `axes` is the mean step of pair k, on the walk's scale."""
@@ -140,7 +146,7 @@ class SamplerSetup:
         return values
 
     def starts(self, chosen: Mapping[str, Any]) -> np.ndarray:
-        """As positions."""
+        """Gives each chain's first position, on the walk's scale."""
         return self.scaled.positions(starting_states(self.target, self.chains, self.seed, chosen))
 
     def first_state(self, positions: np.ndarray) -> Values:

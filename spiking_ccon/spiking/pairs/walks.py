@@ -85,6 +85,7 @@ class BlogWalk:
 @dataclass(frozen=True)
 class ExponentialWalk(BlogWalk):
     proposer: ClassVar[Proposer] = Poisson()
+    settings: ClassVar[tuple[str, ...]] = ()
     correction: ClassVar[str] = "log_of(x0) - log_of(trial0) + trial0/x0 - x0/larger(trial0, 1e-300)"
 
 

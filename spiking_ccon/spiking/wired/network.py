@@ -8,15 +8,15 @@ import numpy as np
 from spiking_ccon.records.wiring import Population
 from spiking_ccon.spiking.loop.assembly import Assembly
 from spiking_ccon.spiking.loop.shorthand import link, schedule
-from spiking_ccon.spiking.wired.engine import SpikesOnlyBlueprint, role_of
+from spiking_ccon.spiking.wired.engine import WiredBlueprint, role_of
 
 _COUNT = "spikes : 1\nspike_time = t : second\n"
 # Input that arrives in a step counts before that step's threshold, as in NEST. So a delay here is one step less.
 _ARRIVE = ("before_thresholds", 0)
 
 
-class SpikesOnlyNetwork(Assembly):
-    def __init__(self, blueprint: SpikesOnlyBlueprint) -> None:
+class WiredNetwork(Assembly):
+    def __init__(self, blueprint: WiredBlueprint) -> None:
         super().__init__("", "spikes_only")
         wiring = self.wiring = blueprint.wiring
         self.clock.dt = wiring.dt_ms * brian2.ms
@@ -36,7 +36,7 @@ class SpikesOnlyNetwork(Assembly):
             synapses.connect(i=sources, j=targets)
             schedule(synapses.pre, _ARRIVE)
 
-    def _add_cells(self, cells: Population, blueprint: SpikesOnlyBlueprint) -> None:
+    def _add_cells(self, cells: Population, blueprint: WiredBlueprint) -> None:
         step = f"{self.wiring.dt_ms!r}*ms"
         drive = "rest + current" if cells.current_steps else "0"
         model = f"# {cells.note}\ndv/dt = ({drive} - v)/({cells.shared_membrane_steps or 'membrane_steps'}*{step}) : 1"
@@ -49,12 +49,12 @@ class SpikesOnlyNetwork(Assembly):
         firing: dict[str, Any] = {"threshold": "v >= theta", "reset": "v = 0\nspikes += 1", "refractory": refractory}
         self.population(cells.name, cells.name, 1, cells.size, model + _COUNT, settings=False, method="exact", **firing)
 
-    def _add_sources(self, sources: Population, blueprint: SpikesOnlyBlueprint) -> None:
+    def _add_sources(self, sources: Population, blueprint: WiredBlueprint) -> None:
         model = f"# {sources.note}\nkey : 1\nchance : 1  # of a spike in one step\n{_COUNT}"
         firing: dict[str, Any] = {"threshold": "uniform(key, t_in_timesteps) < chance", "reset": "spikes += 1"}
         self.population(sources.name, sources.name, 1, sources.size, model, settings=False, **firing)
 
-    def _add_recorded(self, units: Population, blueprint: SpikesOnlyBlueprint) -> None:
+    def _add_recorded(self, units: Population, blueprint: WiredBlueprint) -> None:
         """With room for spikes, which are loaded at run time."""
         room = np.arange(blueprint.recorded_spikes)
         group = brian2.SpikeGeneratorGroup(

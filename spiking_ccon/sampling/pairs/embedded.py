@@ -1,45 +1,39 @@
 """The two-neuron circuit in a user's own network."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from spiking_ccon.config import SamplerCircuit
+from spiking_ccon.config.samplers import PairCircuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.model.starts import chosen_steps
 from spiking_ccon.runs import SampleRun
-from spiking_ccon.spiking.loop.guard import Embedding, neuron_ports
+from spiking_ccon.sampling.requests import EmbedRequest
+from spiking_ccon.sampling.results import Draws
+from spiking_ccon.spiking.loop.guard import LoopGuard, neuron_ports
 from spiking_ccon.spiking.pairs.inputs import Ports
 from spiking_ccon.spiking.pairs.network import TwoNeuronCircuit
 from spiking_ccon.spiking.pairs.setup import SamplerSetup
 from spiking_ccon.targets.exact import exact_curves
-from spiking_ccon.targets.target import Target
-
-# Spikes are to reach the user's neurons within 1 ms. Where the interval is the value, small values come in bursts.
-_LONGEST_STEP_S = {"guided": 1e-3, "blog": 1e-4, "exponential": 1e-4}
-_USUAL_STEP = 1.4
 
 
 class EmbeddedPair(TwoNeuronCircuit):
-    def __init__(
-        self, target: Target, circuit: SamplerCircuit, chains: int, seed: int, step: Any, start: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, circuit: PairCircuit, request: EmbedRequest, usual_step: float, longest_step: float) -> None:
+        target, chains = request.target, request.chains
         setup = self._setup = SamplerSetup(
-            target, circuit, seed, chains, longest_step=_LONGEST_STEP_S[circuit.proposal], adapts=False
+            target, circuit, request.seed, chains, longest_step=longest_step, adapts=False
         )
-        names = getattr(target.density, "inputs", ())
+        names = target.input_names
         super().__init__(setup.blueprint(chains, None, Ports(names) if names else None))
-        self._axes = np.diag(chosen_steps(target, (circuit.step or _USUAL_STEP) if step is None else step))
-        values = setup.values(chains) | setup.axis_values(self._axes) | setup.first_state(setup.starts(start))
+        self._axes = np.diag(chosen_steps(target, usual_step if request.step is None else request.step))
+        values = setup.values(chains) | setup.axis_values(self._axes) | setup.first_state(setup.starts(request.start))
         values |= setup.awakened(np.zeros(chains))
         values |= {f"inputs.{name}": np.full(chains, value) for name, value in zip(names, target.inputs, strict=True)}
         ports = neuron_ports(self) | ({"inputs": set(names)} if names else {})
-        Embedding(self, values, "two_neuron_circuit", ports)
+        LoopGuard(self, values, "two_neuron_circuit", ports)
 
     def to_run(self, warm_up: int = 0) -> SampleRun:
-        """What has been simulated so far, as `sample` would return it: a sample per proposal, or per sweep.
+        """Gives what has been simulated so far, as `sample` would return it: a sample per proposal, or per sweep.
 
         The first `warm_up` samples of each chain are left out, and all chains are cut to the shortest.
         """
@@ -55,7 +49,8 @@ class EmbeddedPair(TwoNeuronCircuit):
         state = self.guard.read(["chains.ticks", "chains.undefined"])
         lifetimes = state["chains.ticks"] * setup.loop.dt
         notices = ["It ran in your own network, with no warm-up."]
-        notices += ["Its inputs may have changed, so these are not samples of one distribution."] * bool(target.inputs)
+        if target.inputs:
+            notices.append("Its inputs may have changed, so these are not samples of one distribution.")
         if undefined := int(state["chains.undefined"].sum()):
             notices.append(f"The log density was NaN or +inf at {undefined:,} proposals, which were rejected.")
         unchanged = not target.inputs and all(
@@ -63,21 +58,14 @@ class EmbeddedPair(TwoNeuronCircuit):
             for name, value in setup.values(setup.chains).items()
             if name.startswith(("settings.constant", "settings.lower", "settings.upper"))
         )
-        return SampleRun(
-            source=target.name,
-            circuit=setup.circuit.name,
-            parameters=setup.circuit.settings(),
-            engine="spiking",
-            seed=setup.seed,
+        draws = Draws(
             proposals=len(order),
             accepted=int(proposals["accepted"].sum()),
             activity=self.guard.activity(tables, setup.chains, math.ceil(counts.max() / setup.size), {"": lifetimes}),
+            axes=self._axes,
             notices=notices,
-            command=[],
             samples=samples,
             warm_up=warm_up,
-            axes=self._axes,
-            formula=target.formula,
-            integers=sorted(target.integers),
-            **exact_curves(target if unchanged else None, samples),
+            exact=exact_curves(target if unchanged else None, samples),
         )
+        return draws.as_run(target, setup.circuit, setup.seed)

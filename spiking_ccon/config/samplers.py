@@ -1,0 +1,114 @@
+"""The parameters of the circuits that sample, track and decode. The parameter `proposal` says which class it is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from spiking_ccon.config.base import Circuit, checked, constraint, fixed, parameter
+from spiking_ccon.config.pools import PoolCircuit, check_step
+from spiking_ccon.errors import UserError, unknown
+
+_STEP = "The mean step of `track` and `decode`, and in your own network; 0 finds one."
+
+
+def _proposal(name: str, meaning: str) -> str:
+    return parameter(name, meaning, name)
+
+
+@dataclass(frozen=True)
+class SamplerCircuit(Circuit):
+    job: ClassVar[str] = "sample"
+
+    proposal: str = ""
+    warm_up: float = parameter(1.0, "Scales the length of the warm-up.", 0.1, 100)
+
+    @staticmethod
+    def by_proposal() -> dict[str, type["SamplerCircuit"]]:
+        return {kind.proposal: kind for kind in SamplerCircuit.family() if kind.proposal}
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        """Another `proposal` gives another class, which takes over the parameters that both have."""
+        kinds, proposal = self.by_proposal(), str(changes.get("proposal", self.proposal)).lower()
+        if proposal not in kinds:
+            raise unknown("proposal", changes["proposal"], kinds)
+        kind, own = kinds[proposal], {key: getattr(self, key) for key in self.parameters() if key != "proposal"}
+        for key in self.constraints():
+            kind._check_can_do_without(key, own[key])
+        circuit = kind(self.name, **{key: value for key, value in own.items() if key in kind.parameters()})
+        # A file may list another circuit's parameter, so long as it asks for nothing.
+        foreign = {key for each in kinds.values() for key in each.parameters()} - kind.parameters().keys()
+        for key in changes.keys() & foreign:
+            kind._check_can_do_without(key, changes[key])
+        return Circuit.changed(circuit, {key: changes[key] for key in changes if key not in foreign})  # type: ignore[return-value]
+
+    @classmethod
+    def _check_can_do_without(cls, key: str, value: object) -> None:
+        if key in cls.parameters():
+            return
+        owners = {name: kind for name, kind in cls.by_proposal().items() if key in kind.parameters()}
+        field = next(iter(owners.values())).parameters()[key]
+        if checked(field, value) != field.default:
+            raise UserError(
+                f"{key} has no effect unless proposal is {' or '.join(owners)}. With {cls.proposal}, the parameters "
+                f"are: {', '.join(cls.parameters())}."
+            )
+
+
+@dataclass(frozen=True)
+class PairCircuit(SamplerCircuit, PoolCircuit):
+    """A two-neuron circuit."""
+
+
+@dataclass(frozen=True)
+class GuidedCircuit(PairCircuit):
+    proposal: str = _proposal("guided", "An interval is the size of a step.")
+    proposers: int = parameter(1, "Pairs of neurons per direction.", 1, 4096)
+    step: float = parameter(0.0, _STEP, 0, 1e300)
+    jumps: bool = parameter(True, "Whether pairs of neurons are added to jump between modes.")
+
+
+@dataclass(frozen=True)
+class ValueCircuit(PairCircuit):
+    """Its one proposer's interval is the proposed value."""
+
+    proposers: int = fixed(1)
+    shape: float = fixed(8.0)
+    hastings: bool = parameter(True, "False drops the Hastings ratio, which biases the samples.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.proposer_model != "gamma":
+            raise UserError(f"Only a gamma proposer can set its intervals by the state, as `{self.proposal}` needs.")
+
+
+@dataclass(frozen=True)
+class BlogCircuit(ValueCircuit):
+    proposal: str = _proposal("blog", "An interval is the proposed value, and is Gamma around the state.")
+    precision: float = parameter(10.0, "The blog's tau: intervals are Gamma(x tau, 1/tau).", 0.01, 10_000)
+
+
+@dataclass(frozen=True)
+class ExponentialCircuit(ValueCircuit):
+    proposal: str = _proposal("exponential", "An interval is the proposed value, and its mean is the state.")
+
+
+@dataclass(frozen=True)
+class ClockedCircuit(SamplerCircuit):
+    """The spikes-only circuit."""
+
+    proposal: str = _proposal("wave", "An interval says how far a wave of spikes gets.")
+    shape: float = parameter(8.0, "The inputs that the proposer counts, which is its Gamma shape.", 0.1, 1000)
+    dt_ms: float = parameter(0.0, "The time step, which sets all its rates; 0 picks one.", 0, 1000)
+    step: float = parameter(0.0, "The mean step of `decode`, and in your own network; 0 finds one.", 0, 1e300)
+    places: int = parameter(48, "The values that the variable can take.", 4, 512)
+    restart: bool = parameter(True, "Whether a cell starts the chain again when its spike is lost.")
+    feedback: bool = constraint(True, "False cuts the evaluator's synapses, so that no chain can move.")
+    release: float = constraint(1.0, "Release probability of every synapse.", 0.01, 1)
+    dead_fraction: float = constraint(0.0, "Chance that a cell never fires.", 0, 0.9)
+    mismatch: float = constraint(0.0, "Relative spread of the cells' thresholds and time constants.", 0, 2)
+    weight_mismatch: float = constraint(0.0, "Relative spread of the weights, from synapse to synapse.", 0, 2)
+    weight_bits: int = constraint(0, "Bits per weight; 0 is full precision.", 0, 24)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_step(self.dt_ms)

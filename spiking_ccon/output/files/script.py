@@ -1,0 +1,13 @@
+"""A run's circuit as a file that another simulator runs."""
+
+from pathlib import Path
+
+from spiking_ccon._system.files import staged_file
+from spiking_ccon.output.views import view_of
+from spiking_ccon.records.results import Record
+
+
+def write_script(run: Record, path: Path) -> None:
+    script = view_of(run).script()
+    with staged_file(path) as staged:
+        staged.write_text(script, encoding="utf-8")

@@ -1,0 +1,17 @@
+"""One view per sampling circuit: what the views of `sample`, `track` and `decode` need to know about it."""
+
+from spiking_ccon.output.views.circuits.base import CircuitView
+from spiking_ccon.output.views.circuits.clocked import ClockedView
+from spiking_ccon.output.views.circuits.pairs import GuidedView, ValueView
+from spiking_ccon.records.results import SampleRecord, TrackRecord
+
+_BY_PROPOSAL: dict[str, type[CircuitView]] = {
+    "guided": GuidedView,
+    "blog": ValueView,
+    "exponential": ValueView,
+    "wave": ClockedView,
+}
+
+
+def circuit_view_of(run: SampleRecord | TrackRecord) -> CircuitView:
+    return _BY_PROPOSAL[str(run.parameters["proposal"])](run)

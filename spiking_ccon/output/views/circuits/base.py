@@ -1,0 +1,57 @@
+"""What every view of a circuit offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from spiking_ccon.aliases import JsonObject
+from spiking_ccon.analysis.operations import Constraints, Work
+from spiking_ccon.output.figures.diagram import Diagram
+from spiking_ccon.output.figures.panel import Panel
+from spiking_ccon.output.figures.stretch import Stretch
+from spiking_ccon.records.results import SampleRecord, TrackRecord
+
+
+class CircuitView(ABC):
+    # The share of the usual proposals that its raster has room for, and whether a whole window of `track` fits.
+    raster_share: ClassVar[float] = 1.0
+    shows_whole_windows: ClassVar[bool] = True
+    exact_is: ClassVar[str] = "the exact distribution"
+
+    def __init__(self, run: SampleRecord | TrackRecord) -> None:
+        self.run = run
+
+    def levels(self) -> np.ndarray | None:
+        """Gives the values that the state can take, or None if it can take any."""
+        return None
+
+    def costs(self) -> JsonObject:
+        """Gives its own part of a sampling run's JSON."""
+        return {}
+
+    def cost_lines(self) -> list[tuple[str, str]]:
+        """Gives its own part of a sampling run's summary."""
+        return []
+
+    @abstractmethod
+    def diagram(self, variables: int, hears: str) -> Diagram:
+        """`hears` says what reaches the target from outside, if anything does."""
+
+    @abstractmethod
+    def raster(self, stretch: Stretch, variables: list[str], name_of: Callable[[int], str], chains: int) -> Panel: ...
+
+    @abstractmethod
+    def intervals(self) -> Panel: ...
+
+    @abstractmethod
+    def work(self, of_job: Work) -> Work:
+        """Adds its own part to the job's work, which counts the target as equations."""
+
+    @abstractmethod
+    def constraints(self) -> Constraints: ...
+
+    @abstractmethod
+    def script(self) -> str:
+        """Gives the circuit as a script for another simulator."""

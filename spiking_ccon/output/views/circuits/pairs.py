@@ -1,0 +1,54 @@
+"""The two-neuron circuits."""
+
+from collections.abc import Callable
+
+from spiking_ccon.analysis.operations import (
+    BESIDE_THE_SPIKE,
+    THE_CHAIN,
+    Constraints,
+    Work,
+    pool_constraints,
+)
+from spiking_ccon.errors import UserError
+from spiking_ccon.output.figures import proposal_panels
+from spiking_ccon.output.figures.diagram import BENT, BOTTOM, LEFT, MIDDLE, Diagram, loop
+from spiking_ccon.output.figures.panel import BLACK, GREY, Panel
+from spiking_ccon.output.figures.raster import pool_raster
+from spiking_ccon.output.figures.stretch import Stretch
+from spiking_ccon.output.views.base import NO_SCRIPT
+from spiking_ccon.output.views.circuits.base import CircuitView
+
+
+class GuidedView(CircuitView):
+    feeds_back = "direction"  # This is what the chain tells its proposers.
+
+    def diagram(self, variables: int, hears: str) -> Diagram:
+        boxes, arrows = loop(
+            self.run, int(self.run.parameters.get("proposers", 1)) * variables, "chain\nstate and target"
+        )
+        boxes["samples"] = (MIDDLE, BOTTOM, "states\nevery 10 ms" if hears else "samples\none per sweep", BLACK)
+        arrows += [("chain", "samples", "state", 0.0), ("chain", "proposers", self.feeds_back, BENT)]
+        if hears:
+            boxes["inputs"] = (LEFT, BOTTOM, hears, GREY)
+            arrows.append(("inputs", "chain", "", 0.0))
+        return Diagram(boxes, arrows)
+
+    def raster(self, stretch: Stretch, variables: list[str], name_of: Callable[[int], str], chains: int) -> Panel:
+        return pool_raster(self.run, stretch, name_of, (), chains)
+
+    def intervals(self) -> Panel:
+        return proposal_panels.intervals_beside_their_law(self.run)
+
+    def work(self, of_job: Work) -> Work:
+        own = ["The target's log density and the Hastings ratio: equations.", THE_CHAIN, BESIDE_THE_SPIKE]
+        return of_job._replace(not_by_neurons=own + of_job.not_by_neurons)
+
+    def constraints(self) -> Constraints:
+        return pool_constraints(self.run)
+
+    def script(self) -> str:
+        raise UserError(NO_SCRIPT)
+
+
+class ValueView(GuidedView):
+    feeds_back = "state"

@@ -1,0 +1,102 @@
+"""A run of `decode`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from spiking_ccon.aliases import JsonObject
+from spiking_ccon.analysis.operations import Work
+from spiking_ccon.errors import shown_span
+from spiking_ccon.output.figures.panel import Image, Panel, Series
+from spiking_ccon.output.text.csv_files import DECODED_FILE, write_columns
+from spiking_ccon.output.text.wording import counted, distinct, listed, shown_of
+from spiking_ccon.output.views.track import TrackView
+from spiking_ccon.records.results import DecodeRecord
+
+_MOST_UNITS = 100
+_DECODED = (
+    *("median_error", "median_errors", "median_error_at_all_speeds", "baseline_error", "baseline_errors"),
+    *("beats_baseline", "coverage", "train", "fading_s", "lesions"),
+)
+
+
+class DecodeView(TrackView[DecodeRecord]):
+    source_is, hears = "Source", "recorded spikes"
+
+    def json(self) -> JsonObject:
+        found = {name: getattr(self.run, name) for name in _DECODED} | {"warnings": self.warnings()}
+        found |= {"trials": self.chains, "units": len(self.run.units), "variables": list(self.states)}
+        return found | {"step": np.diag(self.run.axes).tolist(), "scored_times": int(self.run.scored.sum())}
+
+    def lines(self) -> list[tuple[str, str]]:
+        run = self.run
+        fitted = f"{counted(len(run.units), 'unit')}, fitted from {shown_span(*run.train)}"
+        return [
+            ("Decoded", listed(list(self.states))),
+            ("Evidence", f"{fitted}; a spike fades in {run.fading_s:g} s"),
+            *self._trials(),
+            *self._scores(),
+        ]
+
+    def _scores(self) -> list[tuple[str, str]]:
+        run = self.run
+        if not run.scored.any():
+            return [("Error", "not known: no time outside the training span can be scored")]
+        share = f"over the {run.scored.mean():.0%} of the decoded time that is scored"
+        found = [
+            ("Error", f"{run.median_error:.4g} at the median, {share}; a constant guess has {run.baseline_error:.4g}")
+        ]
+        if len(self.states) > 1:
+            for name, shown in zip(self.states, self.names, strict=True):
+                text = f"{run.median_errors[name]:.4g}; a constant guess has {run.baseline_errors[name]:.4g}"
+                found.append((f"Error of {shown}", text))
+        if run.median_error_at_all_speeds != run.median_error:
+            found.append(("At all speeds", f"{run.median_error_at_all_speeds:.4g} at the median"))
+        return [*found, ("Coverage", f"{run.coverage:.1%} of the 90% intervals hold the true value")]
+
+    def warnings(self) -> list[str]:
+        if not (failed := self.run.no_better_than_a_guess):
+            return self.run.doubts
+        return [*self.run.doubts, f"A constant guess of {listed(failed)} does about as well as the decoder, or better."]
+
+    def work_as_equations(self) -> Work:
+        fitting = "The tuning curves, the fading time and the step: fitted beforehand by ordinary code."
+        return self._per_trial_second(2 * len(self.states) * 2 ** len(self.states) + 1, 0, fitting)
+
+    def write_tables(self, folder: Path) -> None:
+        columns = {"time": self.run.times}
+        for name, band in self.run.bands.items():
+            prefix = f"{name}_" if len(self.states) > 1 else ""
+            columns |= {prefix + part: each for part, each in zip(("median", "low", "high"), band, strict=True)}
+        write_columns(folder / DECODED_FILE, columns)
+
+    def _overlaid(self, variable: str, low: float, high: float) -> dict[str, np.ndarray]:
+        values, period = self.run.inputs[variable], self.run.periods.get(variable, (0, np.inf))[1]
+        return {"true value": np.where(np.abs(np.diff(values, prepend=values[0])) > period / 2, np.nan, values)}
+
+    def tuning(self) -> Panel:
+        """With two variables, it draws them along the first."""
+        run = self.run
+        rates = run.tuning.reshape(len(run.units), len(run.grid[0]), -1).mean(axis=2)
+        deepest = np.argsort(-np.ptp(rates, axis=1))[:_MOST_UNITS]
+        order = deepest[np.argsort(rates[deepest].argmax(axis=1), kind="stable")]
+        image = Image(
+            np.array(run.grid[0]),
+            np.arange(len(order)),
+            rates[order] / rates[order].max(axis=1, keepdims=True),
+            "Share of its peak rate",
+        )
+        ticks = list(enumerate(distinct([run.units[each] for each in order])))[:: len(order) // 15 + 1]
+        note = shown_of(len(order), len(rates), "units")
+        return Panel(
+            "Tuning curves, in order of their peaks", self.names[0], "Unit", image=image, y_ticks=ticks, note=note
+        )
+
+    def results(self) -> list[Panel]:
+        errors = np.sort(self.run.errors)[:: len(self.run.errors) // 1000 + 1]
+        below = Series("line", errors, np.arange(1, len(errors) + 1) / max(len(errors), 1))
+        return [
+            *self._clouds(),
+            self.tuning(),
+            Panel("The median's errors", "Error", "Share of times below it", [below]),
+        ]

@@ -1,0 +1,18 @@
+"""Which circuit each class of parameters belongs to."""
+
+from spiking_ccon.config import SamplerCircuit
+from spiking_ccon.config.samplers import BlogCircuit, ClockedCircuit, ExponentialCircuit, GuidedCircuit
+from spiking_ccon.sampling.circuit import SamplingCircuit
+from spiking_ccon.sampling.pairs.circuits import GuidedPairs, ValuePair
+from spiking_ccon.sampling.wired.clocked import Clocked
+
+_CIRCUITS: dict[type, type] = {
+    GuidedCircuit: GuidedPairs,
+    BlogCircuit: ValuePair,
+    ExponentialCircuit: ValuePair,
+    ClockedCircuit: Clocked,
+}
+
+
+def circuit_of(parameters: SamplerCircuit) -> SamplingCircuit:
+    return _CIRCUITS[type(parameters)](parameters)

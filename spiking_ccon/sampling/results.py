@@ -1,0 +1,72 @@
+"""What a circuit hands back to a job."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from spiking_ccon.config import SamplerCircuit
+from spiking_ccon.records.activity import Activity
+from spiking_ccon.records.wiring import SavedWiring
+from spiking_ccon.runs import SampleRun
+from spiking_ccon.targets.exact import ExactCurves
+from spiking_ccon.targets.target import Target
+
+
+@dataclass(kw_only=True)
+class Result:
+    """The records in `records/results.py` explain these fields."""
+
+    proposals: int
+    accepted: int
+    activity: Activity
+    axes: np.ndarray
+    places: np.ndarray = field(default_factory=lambda: np.empty(0))
+    notices: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Trajectories(Result):
+    states: np.ndarray  # Its shape is (variables, trials, times).
+
+
+@dataclass(kw_only=True)
+class Draws(Result):
+    samples: dict[str, np.ndarray]
+    warm_up: int
+    exact: ExactCurves
+    places_distance: float | None = None
+    wiring: SavedWiring | None = None
+
+    def as_run(
+        self,
+        target: Target,
+        circuit: SamplerCircuit,
+        seed: int,
+        notices: Sequence[str] = (),
+        command: Sequence[str] = (),
+    ) -> SampleRun:
+        return SampleRun(
+            source=target.name,
+            circuit=circuit.name,
+            parameters=circuit.settings(),
+            engine="spiking",
+            seed=seed,
+            proposals=self.proposals,
+            accepted=self.accepted,
+            activity=self.activity,
+            notices=[*target.notices, *self.notices, *notices],
+            command=list(command),
+            samples=self.samples,
+            warm_up=self.warm_up,
+            axes=self.axes,
+            curve=self.exact.curve,
+            cumulative=self.exact.cumulative,
+            formula=target.formula,
+            integers=sorted(target.integers),
+            doubts=self.doubts,
+            places=self.places,
+            places_distance=self.places_distance,
+            wiring=self.wiring or {},
+        )
