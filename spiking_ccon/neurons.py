@@ -5,9 +5,12 @@ import numbers
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spiking_ccon.errors import UserError
+
+if TYPE_CHECKING:
+    import brian2
 
 
 class Constant(NamedTuple):
@@ -16,7 +19,7 @@ class Constant(NamedTuple):
     text: str
 
 
-def _constant(name: str, value: Any) -> Constant:
+def _constant(name: str, value: "float | brian2.Quantity") -> Constant:
     dimensions = tuple(map(float, getattr(getattr(value, "dim", None), "_dims", (0,) * 7)))
     if not (isinstance(value, numbers.Real) or (hasattr(value, "dim") and getattr(value, "shape", None) == ())):
         raise UserError(f"{name} must be one number or Brian2 quantity, not a {type(value).__name__}.")
@@ -44,17 +47,17 @@ class NeuronModel:
 
     def __init__(
         self,
-        equations: Any,
+        equations: "str | brian2.Equations",
         threshold: str,
         reset: str = "",
         refractory_ms: float = 0,
         *,
-        namespace: Mapping[str, Any] | None = None,
-        initial: Mapping[str, Any] | None = None,
+        namespace: Mapping[str, object] | None = None,
+        initial: Mapping[str, object] | None = None,
         method: str | None = None,
         dt_ms: float = 0.1,
     ) -> None:
-        if hasattr(equations, "diff_eq_names"):  # a brian2.Equations
+        if not isinstance(equations, str) and hasattr(equations, "diff_eq_names"):  # It is a brian2.Equations.
             equations = "\n".join(map(_as_written, equations.values()))
         for name, text in (
             ("equations", equations),
@@ -89,7 +92,7 @@ class NeuronModel:
         return "\n".join([*lines, timing])
 
 
-def _as_written(equation: Any) -> str:
+def _as_written(equation: "brian2.equations.equations.SingleEquation") -> str:
     unit = (
         "1"
         if equation.dim.is_dimensionless

@@ -6,7 +6,10 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
+
+if TYPE_CHECKING:
+    import threadpoolctl
 
 _limiting = threading.RLock()
 Given = ParamSpec("Given")
@@ -35,7 +38,7 @@ def algebra_on_one_core() -> Iterator[None]:
 
 
 @functools.cache
-def _thread_pools() -> Any:
+def _thread_pools() -> "threadpoolctl.ThreadpoolController":
     import threadpoolctl
 
     return threadpoolctl.ThreadpoolController()

@@ -3,7 +3,10 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from IPython.display import DisplayHandle
 
 # Called with what is being done, how much of it is done, and the total (None if unknown).
 Progress = Callable[[str, int, int | None], None]
@@ -24,7 +27,7 @@ class _InNotebook:
     """In Jupyter, a line that is written over. It shows for a build, or once a job has taken a second."""
 
     def __init__(self) -> None:
-        self._line: Any = None
+        self._line: DisplayHandle | None = None
         self._began = self._drawn = 0.0
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:

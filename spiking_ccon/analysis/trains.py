@@ -1,12 +1,15 @@
 """What a run recorded, as one train or trace per neuron and window."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from spiking_ccon.records.activity import where
 from spiking_ccon.records.results import Record
+
+if TYPE_CHECKING:
+    import neo
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,10 @@ class Train:
     def name(self) -> str:
         return f"{self.role} {self.neuron} of circuit {self.circuit}"
 
-    def annotations(self) -> dict[str, Any]:
+    def annotations(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in ("role", "circuit", "circuit_name", "neuron", "window")}
 
-    def to_neo(self) -> Any:
+    def to_neo(self) -> "neo.core.BaseNeo":
         import neo
 
         return neo.SpikeTrain(
@@ -40,7 +43,7 @@ class Trace:
     """One neuron's recorded variable in one window."""
 
     name: str
-    annotations: dict[str, Any]
+    annotations: dict[str, object]
     unit: str
     times_s: np.ndarray
     values: np.ndarray
@@ -51,7 +54,7 @@ class Trace:
         steps = np.diff(self.times_s)
         return float(1 / steps.mean()) if len(steps) and np.ptp(steps) < 1e-6 * steps.mean() else None
 
-    def to_neo(self) -> Any:
+    def to_neo(self) -> "neo.core.BaseNeo":
         import neo
         import quantities
 
@@ -95,11 +98,11 @@ def traces(run: Record) -> list[Trace]:
     return found
 
 
-def neo_block(run: Record) -> Any:
+def neo_block(run: Record) -> "neo.Block":
     import neo
 
     block = neo.Block(name=run.job, source=run.source, circuit=run.circuit, seed=str(run.seed))
-    members: dict[int, list[Any]] = {}
+    members: dict[int, list[neo.SpikeTrain]] = {}
     for each in (each.to_neo() for each in (*trains(run), *traces(run))):  # type: ignore[attr-defined]
         members.setdefault(each.annotations["window"], []).append(each)
     for window, own in sorted(members.items()):

@@ -47,7 +47,7 @@ def learn(
     record_variable: options.RecordVariable = None,
 ) -> None:
     """Classify a stream with CCON, predicting each row before learning it."""
-    given = dict(locals())
+    given = options.given(locals())
     from spiking_ccon.jobs import learn as learning
     from spiking_ccon.jobs.classifier import CCON
 
@@ -55,7 +55,7 @@ def learn(
     continued = bool(resume and out and resume.resolve() in (out.resolve(), out.resolve() / "model.npz"))
     check_out(out, overwrite or continued)
     shared = options.shared("learn", given, model.learner.circuit if model else "default")
-    shared |= {"seed": seed, "target": target}
+    shared["seed"] = seed  # Without one, a resumed model keeps its own.
     stages = set()
     with (
         held_interrupt(lambda: out is not None and "Learning" in stages) as interrupted,
@@ -68,6 +68,7 @@ def learn(
 
         run = learning.learn(
             source,
+            target=target,
             engine=engine,
             resume=resume,
             spikes=spikes,
@@ -79,11 +80,14 @@ def learn(
             interrupted=lambda: bool(interrupted()),
             **shared,
         )
-        run.notices += ["Without --out, what this run learned is not saved."] * (resume is not None and out is None)
+        if resume is not None and out is None:
+            run.notices.append("Without --out, what this run learned is not saved.")
         save(run, out, overwrite, progress, continued)
     show(run, out, as_json)
     if not run.complete:
-        again = [word for word in sys.argv[1:] if word != "--overwrite"] + ["--resume", str(out)] * (not continued)
+        again = [word for word in sys.argv[1:] if word != "--overwrite"]
+        if not continued:
+            again += ["--resume", str(out)]
         tell(f"Interrupted after {run.rows:,} rows, which are saved. To go on from there:")
         tell("  " + shlex.join(["spiking-ccon", *again]))
         raise Exit(128 + interrupted())
@@ -116,7 +120,7 @@ def columns(
     record_variable: options.RecordVariable = None,
 ) -> None:
     """Learn features without labels, by predictability minimisation."""
-    given = dict(locals())
+    given = options.given(locals())
     from spiking_ccon.jobs.columns import learn_columns
 
     shared = options.shared("columns", given)

@@ -3,17 +3,35 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypedDict, cast
 
 from typer import Argument, Option
 
 from spiking_ccon.errors import UserError
 
 if TYPE_CHECKING:
+    from spiking_ccon import config
+    from spiking_ccon.presets import CircuitLike
     from spiking_ccon.records.activity import Recording
 
 # The fields of `Reading` but `target`, which some commands have for a log density.
 _READING = ("drop", "keep", "label_case", "header", "separator", "decimal", "encoding")
+
+
+class Given(TypedDict):
+    """The arguments that all the commands which run a circuit have, by name."""
+
+    circuit: str | None
+    changes: list[str] | None
+    seed: int | None
+    out: Path | None
+    overwrite: bool
+    as_json: bool
+    record: list[str] | None
+    record_circuit: list[int] | None
+    record_population: list[str] | None
+    record_variable: list[str] | None
+
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that --out wrote.")]
 Circuit = Annotated[str | None, Option(metavar="NAME|FILE.toml", help="See `spiking-ccon circuits`.")]
@@ -48,6 +66,19 @@ Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark; fo
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file; UTF-8 by default.")]
 
 
+class Shared(TypedDict):
+    """The keywords that every job takes. Those that say how to read a table come with them."""
+
+    circuit: "config.Circuit"
+    seed: int | None
+    recording: "Recording"
+
+
+def given(arguments: Mapping[str, object]) -> Given:
+    """Takes a command's `locals()`, before it has any others."""
+    return cast(Given, dict(arguments))
+
+
 def pairs(option: str, texts: list[str] | None, form: str) -> dict[str, str]:
     found = {}
     for text in texts or ():
@@ -58,7 +89,9 @@ def pairs(option: str, texts: list[str] | None, form: str) -> dict[str, str]:
     return found
 
 
-def chosen_circuit(job: str, circuit: str | None, changes: list[str] | None, otherwise: Any = "default") -> Any:
+def chosen_circuit(
+    job: str, circuit: str | None, changes: list[str] | None, otherwise: "CircuitLike" = "default"
+) -> "config.Circuit":
     from spiking_ccon.config import KINDS
     from spiking_ccon.presets import load_circuit
 
@@ -73,7 +106,7 @@ def span(option: str, text: str) -> tuple[float, float]:
     return start, stop
 
 
-def walk(start: list[str] | None, bounds: list[str] | None) -> dict[str, Any]:
+def walk(start: list[str] | None, bounds: list[str] | None) -> dict[str, object]:
     limits = {}
     for name, text in pairs("--bounds", bounds, "NAME=LO:HI").items():
         if text.count(":") != 1:
@@ -82,18 +115,19 @@ def walk(start: list[str] | None, bounds: list[str] | None) -> dict[str, Any]:
     return {"start": pairs("--start", start, "NAME=VALUE"), "bounds": limits}
 
 
-def reading(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Of a command's arguments, those that say how to read a table."""
+def reading(given: Mapping[str, object]) -> dict[str, object]:
+    """Gives those of a command's arguments that say how to read a table."""
     return {name: given[name] for name in _READING if given.get(name) is not None}
 
 
-def shared(job: str, given: Mapping[str, Any], otherwise: Any = "default") -> dict[str, Any]:
-    """From a command's arguments, the keywords that every job takes."""
+def shared(job: str, given: Given, otherwise: "CircuitLike" = "default") -> Shared:
+    """Gives the keywords that every job takes, from a command's arguments."""
     circuit = chosen_circuit(job, given["circuit"], given["changes"], otherwise)
-    return {"circuit": circuit, "seed": given["seed"] or 0, "recording": _recording(given)} | reading(given)
+    keywords = {"circuit": circuit, "seed": given["seed"] or 0, "recording": _recording(given)}
+    return cast(Shared, keywords | reading(given))
 
 
-def _recording(given: Mapping[str, Any]) -> "Recording":
+def _recording(given: Given) -> "Recording":
     from spiking_ccon.records.activity import POPULATIONS, Recording
 
     spans = []

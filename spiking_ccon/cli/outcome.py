@@ -1,16 +1,20 @@
 """What every command that runs a circuit does before and after."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 from spiking_ccon._system.progress import Progress
+from spiking_ccon.cli.options import Given
 from spiking_ccon.cli.terminal import print_json, progress_bar, tell
 from spiking_ccon.errors import SamplingWarning
 
+if TYPE_CHECKING:
+    from spiking_ccon.runs import Run
 
-def run_job(job: Callable[..., Any], given: Mapping[str, Any], *arguments: Any, **keywords: Any) -> None:
+
+def run_job(job: "Callable[..., Run]", given: Given, *arguments: object, **keywords: object) -> None:
     """`given` are the command's arguments, and the rest the job's."""
     out, overwrite = given["out"], given["overwrite"]
     check_out(out, overwrite)
@@ -28,7 +32,7 @@ def check_out(out: Path | None, overwrite: bool) -> None:
         check_job_folder(out, overwrite)
 
 
-def save(run: Any, out: Path | None, overwrite: bool, progress: Progress, continued: bool = False) -> None:
+def save(run: "Run", out: Path | None, overwrite: bool, progress: Progress, continued: bool = False) -> None:
     from spiking_ccon.output.files.folder import write_folder
 
     if out is not None:
@@ -36,11 +40,11 @@ def save(run: Any, out: Path | None, overwrite: bool, progress: Progress, contin
         write_folder(run, out, run.model, overwrite, continued)
 
 
-def show(run: Any, out: Path | None, as_json: bool) -> None:
+def show(run: "Run", out: Path | None, as_json: bool) -> None:
     if as_json:
         summary = run.summary()
         print_json(summary)
-        for warning in summary.get("warnings", ()):
+        for warning in cast(list[str], summary.get("warnings", [])):
             tell(f"Warning: {warning}")
     else:
         print(run)

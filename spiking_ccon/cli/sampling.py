@@ -53,7 +53,7 @@ def sample(
     record_variable: options.RecordVariable = None,
 ) -> None:
     """Sample a distribution with the two-neuron circuit."""
-    given = dict(locals())
+    given = options.given(locals())
     from spiking_ccon.jobs.sample import sample
 
     shared = options.shared("sample", given) | options.walk(start, bounds)
@@ -103,7 +103,7 @@ def track(
     record_variable: options.RecordVariable = None,
 ) -> None:
     """Follow a target whose inputs change in time, over many trials."""
-    given = dict(locals())
+    given = options.given(locals())
     from spiking_ccon.jobs.track import track
 
     shared = options.shared("sample", given) | options.walk(start, bounds) | {"lesions": lesion or ()}
@@ -137,7 +137,7 @@ def decode(
     record_variable: options.RecordVariable = None,
 ) -> None:
     """Decode a variable from recorded spikes, outside the training span."""
-    given = dict(locals())
+    given = options.given(locals())
     from spiking_ccon.jobs.decode import decode
 
     shared = options.shared("sample", given, "decoder") | {

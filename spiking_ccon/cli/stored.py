@@ -38,7 +38,7 @@ def predict(
     if unfinished := model.notes.get("unfinished"):
         tell(f"Note: this model's run was interrupted after {unfinished['rows']:,} rows.")
     stream = Feeder(model).open(
-        source, Reading(**reading), Binning(spikes, SpikeClock(spike_unit, sample_rate)), labelled=False
+        source, Reading.taken_from(reading), Binning(spikes, SpikeClock(spike_unit, sample_rate)), labelled=False
     )
     for notice in stream.notices:
         tell(f"Note: {notice}")

@@ -4,7 +4,6 @@ import contextlib
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from spiking_ccon._system.progress import Progress, as_text
 
@@ -20,7 +19,7 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def print_json(result: Any) -> None:
+def print_json(result: object) -> None:
     import json
 
     from spiking_ccon.output.text.wording import finite_or_none

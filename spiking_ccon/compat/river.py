@@ -3,10 +3,11 @@
 import functools
 import math
 from collections.abc import Hashable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.errors import UserError, missing_extra
 from spiking_ccon.jobs.classifier import CCON
 from spiking_ccon.model.ccon.bookkeeping import Bookkeeper, book
@@ -14,6 +15,9 @@ from spiking_ccon.streams.inputs import new_inputs
 from spiking_ccon.streams.rows import Rows
 from spiking_ccon.tables.cells import Unreadable, typed_cell
 from spiking_ccon.tables.limits import MAX_MAGNITUDE
+
+if TYPE_CHECKING:
+    from spiking_ccon.presets import CircuitLike
 
 try:
     from river import base
@@ -38,9 +42,9 @@ class CCONClassifier(base.Classifier):
 
     def __init__(
         self,
-        circuit: Any = "default",
+        circuit: "CircuitLike" = "default",
         engine: str = "reference",
-        parameters: dict[str, Any] | None = None,
+        parameters: dict[str, object] | None = None,
         seed: int | None = 0,
     ) -> None:
         self.circuit = circuit
@@ -57,7 +61,7 @@ class CCONClassifier(base.Classifier):
     def _multiclass(self) -> bool:
         return True
 
-    def learn_one(self, x: dict[Hashable, Any], y: Any) -> None:
+    def learn_one(self, x: dict[Hashable, object], y: Label) -> None:
         if y is None or (type(y) not in (str, int, bool) and typed_cell(y) == ""):
             return
         model = self.model
@@ -67,7 +71,7 @@ class CCONClassifier(base.Classifier):
             appearing = new_inputs(learner.inputs, rows).get(0, ())
             model.learner = learner.step(model.backend, rows, appearing, False, _bookkeeper(self.engine))[0]
 
-    def predict_proba_one(self, x: dict[Hashable, Any], **kwargs: Any) -> dict[Any, float]:
+    def predict_proba_one(self, x: dict[Hashable, object], **kwargs: object) -> dict[Label, float]:
         with self.model.lock:
             learner = self.model.learner
             if not learner.classes:
@@ -76,7 +80,7 @@ class CCONClassifier(base.Classifier):
         total = sum(rates) or 1
         return {label: rate / total for label, rate in zip(learner.classes, rates, strict=True)}
 
-    def _as_rows(self, x: dict[Hashable, Any], label: Any) -> Rows:
+    def _as_rows(self, x: dict[Hashable, object], label: Label) -> Rows:
         if x.keys() != self._key_set:
             if len(set(map(str, x))) < len(x):
                 raise UserError("Two features have keys that read alike, such as 1 and '1'. Rename one.")

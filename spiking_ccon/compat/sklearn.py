@@ -2,24 +2,30 @@
 
 import math
 import threading
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from spiking_ccon.aliases import RowsLike
 from spiking_ccon.errors import UserError, whole_number
 from spiking_ccon.jobs.classifier import CCON
 from spiking_ccon.tables import objects
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from spiking_ccon.presets import CircuitLike
 
 _PRESENTATIONS = 6000  # rows that `fit` aims to present
 _MOST_PASSES = 30
 _NUMBERING = threading.Lock()
 
 
-def _as_numbers(values: Any, name: str = "X") -> Any:
+def _as_numbers(values: object, name: str = "X") -> object:
     """scikit-learn's own check would drop a mask, a unit, and the fact that a column holds categories."""
     for heading, column in (objects.named_columns(values) or []) if name == "X" else []:
         if objects.holds_categories(column):
@@ -36,11 +42,11 @@ class CCONClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        circuit: Any = "default",
+        circuit: "CircuitLike" = "default",
         engine: str = "reference",
         passes: int | None = None,
-        parameters: dict[str, Any] | None = None,
-        random_state: Any = 0,
+        parameters: dict[str, object] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.circuit = circuit
         self.engine = engine
@@ -48,20 +54,20 @@ class CCONClassifier(ClassifierMixin, BaseEstimator):
         self.parameters = parameters
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def _checked(self, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
+    def _checked(self, X: RowsLike, y: "ArrayLike", reset: bool) -> tuple[np.ndarray, np.ndarray]:
         objects.check_aligned(X, y)
-        X, y = validate_data(
+        rows, labels = validate_data(
             self, _as_numbers(X), _as_numbers(y, "y"), reset=reset, dtype=float, ensure_all_finite="allow-nan"
         )
-        check_classification_targets(y)
-        return X, y
+        check_classification_targets(labels)
+        return rows, labels
 
-    def _start(self, classes: np.ndarray, **changes: Any) -> np.random.RandomState:
+    def _start(self, classes: np.ndarray, **changes: object) -> np.random.RandomState:
         """`changes` are made to the default circuit alone, and give way to the user's."""
         generator = check_random_state(self.random_state)
         seed = self.random_state if isinstance(self.random_state, int) else int(generator.randint(2**31))
@@ -70,7 +76,7 @@ class CCONClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         return generator
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: RowsLike, y: "ArrayLike") -> Self:
         X, y = self._checked(X, y, reset=True)
         passes = min(max(math.ceil(_PRESENTATIONS / len(y)), 2), _MOST_PASSES) if self.passes is None else self.passes
         presented = whole_number("passes", passes, 1, 10_000) * len(y)
@@ -84,7 +90,7 @@ class CCONClassifier(ClassifierMixin, BaseEstimator):
         self._places = np.arange(len(self.classes_))
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: RowsLike, y: "ArrayLike", classes: "ArrayLike | None" = None) -> Self:
         """`classes` is not needed: a new class is taken up when it appears."""
         with _NUMBERING:
             first = not hasattr(self, "model_")
@@ -101,13 +107,13 @@ class CCONClassifier(ClassifierMixin, BaseEstimator):
         self.model_.learn(X, labels)
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: RowsLike) -> np.ndarray:
         check_is_fitted(self)
-        X = validate_data(self, _as_numbers(X), reset=False, dtype=float, ensure_all_finite="allow-nan")
-        probabilities = np.zeros((len(X), len(self.classes_)))
-        probabilities[:, self._places[self.model_.classes]] = self.model_.predict_proba(X)
+        rows = validate_data(self, _as_numbers(X), reset=False, dtype=float, ensure_all_finite="allow-nan")
+        probabilities = np.zeros((len(rows), len(self.classes_)))
+        probabilities[:, self._places[np.array(self.model_.classes)]] = self.model_.predict_proba(rows)
         return probabilities
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: RowsLike) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]

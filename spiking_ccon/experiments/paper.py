@@ -5,25 +5,31 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
 from spiking_ccon._system.progress import Progress, silent
+from spiking_ccon.config import CconCircuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.experiments import peers
 from spiking_ccon.experiments.paper_streams import DRIFTING, NAMES, paper_stream
 from spiking_ccon.experiments.workers import completed
 from spiking_ccon.jobs.classifier import CCON
+from spiking_ccon.jobs.feeding import Feeder
 from spiking_ccon.model.ccon.paper import recognition
 from spiking_ccon.model.ccon.scaling import range_scaling
 from spiking_ccon.model.ccon.state import WEIGHT
+from spiking_ccon.presets import load_circuit
 from spiking_ccon.records.results import predicted_classes
 from spiking_ccon.reference.particle_filter import RESAMPLING, ParticleFilter
 from spiking_ccon.streams.any_source import array_stream
 from spiking_ccon.streams.rows import Rows
 
-IMH: dict[str, dict[str, Any]] = {
+if TYPE_CHECKING:
+    from river.base import Classifier
+
+IMH: dict[str, dict[str, int]] = {
     f"IMH, {hidden} hidden, {rows} per class": {"hidden": hidden, "rows_per_class": rows}
     for hidden in (3, 7)
     for rows in (1, 7)
@@ -41,13 +47,19 @@ _QUICK_ROWS = 400
 _LOGGED_ROWS = 11
 
 
+# It has a row of the stream, and each circuit's match with it before and after learning.
+LogEntry = TypedDict(
+    "LogEntry", {"row": int, "class": str, "new": bool, "before": dict[str, float], "after": dict[str, float]}
+)
+
+
 @dataclass
 class PaperResults:
     seeds: int
     quick: bool
     peers: list[str]
     hits: dict[str, dict[str, np.ndarray]]  # by method and stream: (seeds, rows)
-    wine_log: list[dict[str, Any]]
+    wine_log: list[LogEntry]
 
 
 def run_paper(folder: Path | None = None, quick: bool = False, progress: Progress = silent) -> PaperResults:
@@ -58,11 +70,11 @@ def run_paper(folder: Path | None = None, quick: bool = False, progress: Progres
     streams = {name: paper_stream(name, folder) for name in NAMES}
     streams = {name: rows[:_QUICK_ROWS] if quick and name not in DRIFTING else rows for name, rows in streams.items()}
     methods: dict[str, Callable[[Rows, int], np.ndarray]] = {
-        **{name: functools.partial(_ccon, circuit="paper", **changes) for name, changes in IMH.items()},
-        LITERAL: functools.partial(_ccon, circuit="paper", bandwidth_floor=0),
-        **{name: functools.partial(_ccon, circuit="paper", filtering=settings) for name, settings in FILTERS.items()},
+        **{name: functools.partial(_ccon, "paper", changes) for name, changes in IMH.items()},
+        LITERAL: functools.partial(_ccon, "paper", {"bandwidth_floor": 0}),
+        **{name: functools.partial(_ccon, "paper", {}, filtering=settings) for name, settings in FILTERS.items()},
         **{name: functools.partial(_peer, build) for name, build in rivals.items()},
-        DEFAULT: _ccon,
+        DEFAULT: functools.partial(_ccon, "default", {}),
     }
     seeds = 3 if quick else 10
     # Methods alternate, so that River's Python and our compiled code share the cores.
@@ -78,26 +90,29 @@ def run_paper(folder: Path | None = None, quick: bool = False, progress: Progres
     return PaperResults(seeds, quick, list(rivals), hits, wine_log(streams["wine"]))
 
 
-def _ccon(rows: Rows, seed: int, filtering: tuple[int, str, int] | None = None, **options: Any) -> np.ndarray:
-    model = CCON(engine="reference", seed=seed, **options)
+def _ccon(
+    preset: str, changes: dict[str, int], rows: Rows, seed: int, filtering: tuple[int, str, int] | None = None
+) -> np.ndarray:
+    model = CCON(load_circuit(CconCircuit, preset, changes), "reference", seed)
     if filtering:
         model.backend = ParticleFilter(model.learner.circuit, seed, *filtering)
-    steps = model.steps(array_stream(rows.values, rows.labels, model.known()))
+    feeder = Feeder(model)
+    steps = feeder.steps(array_stream(rows.values, rows.labels, feeder.known()))
     return np.concatenate([predicted_classes(record.rates) == labels for _, labels, record, _ in steps])
 
 
-def _peer(build: Callable[[int], Any], rows: Rows, seed: int) -> np.ndarray:
+def _peer(build: "Callable[[int], Classifier]", rows: Rows, seed: int) -> np.ndarray:
     return peers.prequential(build(seed), rows)[0]
 
 
-def wine_log(rows: Rows) -> list[dict[str, Any]]:
+def wine_log(rows: Rows) -> list[LogEntry]:
     """Section 3.1: how each circuit recognises each of the first rows, before and after learning it."""
     model = CCON("paper", "reference")
     learner = model.learner.with_ranges([rows])
     mean, gain, _ = range_scaling(rows.values.min(axis=0), rows.values.max(axis=0), 0)
     scaled = (rows.values - mean) * gain
     layout = learner.rule.layout(len(rows.columns))
-    log = []
+    log: list[LogEntry] = []
     for number in range(_LOGGED_ROWS):
         row = rows[number : number + 1]
         known = len(learner.classes)

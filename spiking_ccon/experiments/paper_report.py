@@ -3,7 +3,6 @@
 import json
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import scipy.stats
@@ -30,7 +29,7 @@ def _best_filter(results: PaperResults) -> str:
     return max(FILTERS, key=lambda method: _accuracies(results, method).mean())
 
 
-def _against(results: PaperResults, method: str, rival: str) -> dict[str, Any]:
+def _against(results: PaperResults, method: str, rival: str) -> dict[str, float]:
     """A paired t-test over the streams, which are the independent units; seeds are not."""
     ours, theirs = (_accuracies(results, each).mean(axis=1) for each in (method, rival))
     p_value = float(scipy.stats.ttest_rel(ours, theirs).pvalue)
@@ -48,7 +47,7 @@ def _figures(results: PaperResults) -> dict[int, list[str]]:
     }
 
 
-def as_json(results: PaperResults) -> dict[str, Any]:
+def as_json(results: PaperResults) -> dict[str, object]:
     best = _best_filter(results)
     means = {method: _accuracies(results, method) for method in results.hits}
     return {
@@ -92,7 +91,7 @@ def _wine_log(results: PaperResults) -> str:
         matches = [
             f"{printable(name)} {before:.5f} -> {entry['after'][name]:.5f}" for name, before in entry["before"].items()
         ]
-        seen = printable(entry["class"]) + " (new)" * entry["new"]
+        seen = printable(entry["class"]) + (" (new)" if entry["new"] else "")
         lines.append(f"row {entry['row']:>2}, {seen:<14}: {'; '.join(matches)}")
     return "\n".join(lines)
 

@@ -1,25 +1,28 @@
 """River's stream classifiers, scored as CCON is."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from spiking_ccon.errors import missing_extra
 from spiking_ccon.streams.rows import Rows
 
+if TYPE_CHECKING:
+    from river.base import Classifier
 
-def paper_peers() -> dict[str, Callable[[int], Any]]:
+
+def paper_peers() -> "dict[str, Callable[[int], Classifier]]":
     """Functions of a seed. ADWIN bagging stands in for the accuracy-weighted ensemble, which River lacks."""
     try:
         from river import drift, ensemble, naive_bayes, tree
     except ImportError:
         raise missing_extra("river", "The comparison with other classifiers") from None
 
-    def adaptive_tree(seed: int) -> Any:
+    def adaptive_tree(seed: int) -> "Classifier":
         return tree.HoeffdingAdaptiveTreeClassifier(seed=seed)
 
-    def bayes_with_ddm(seed: int) -> Any:
+    def bayes_with_ddm(seed: int) -> "Classifier":
         return drift.DriftRetrainingClassifier(naive_bayes.GaussianNB(), drift.binary.DDM())
 
     return {
@@ -30,7 +33,7 @@ def paper_peers() -> dict[str, Callable[[int], Any]]:
     }
 
 
-def prequential(model: Any, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def prequential(model: "Classifier", rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Per row: whether the prediction was right, its probability, and the probability of the label."""
     found = np.zeros((3, len(rows)))
     for row, (values, label) in enumerate(zip(rows.values.tolist(), rows.labels, strict=True)):

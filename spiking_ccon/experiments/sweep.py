@@ -1,9 +1,9 @@
 """Runs a sweep, keeps each finished point, and writes the table and the plot."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from spiking_ccon.output.files.pictures import save_panels
 from spiking_ccon.output.text.csv_files import write_table
 from spiking_ccon.output.text.wording import printable, short
 
+Measured = Mapping[str, float | str]
 _PLOTTED = {
     "bias": ("Bias (dashed: sampling noise; crosses: not converged)", "Kolmogorov-Smirnov distance"),
     "ess_per_spike": ("Efficiency", "Effective samples per spike"),
@@ -29,27 +30,27 @@ _PLOTTED = {
 @dataclass
 class Sweep:
     points: list[Point]
-    results: list[dict[str, Any]]  # per point: its measurements, or its "error"
+    results: list[Measured]  # per point: its measurements, or its "error"
 
     @property
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[dict[str, object]]:
         return [
-            point.coordinates | {"seed": point.seed} | result
+            {**point.coordinates, "seed": point.seed, **result}
             for point, result in zip(self.points, self.results, strict=True)
         ]
 
     @property
     def errors(self) -> list[str]:
-        return [result["error"] for result in self.results if "error" in result]
+        return [str(result["error"]) for result in self.results if "error" in result]
 
-    def over_seeds(self) -> list[tuple[dict[str, Any], dict[str, tuple[float, float]]]]:
+    def over_seeds(self) -> list[tuple[dict[str, object], dict[str, tuple[float, float]]]]:
         """Per place in the grid: the mean of each measurement, and its standard error."""
-        places: dict[str, tuple[dict[str, Any], list[dict[str, Any]]]] = {}
+        places: dict[str, tuple[dict[str, object], list[Measured]]] = {}
         for point, result in zip(self.points, self.results, strict=True):
             if "error" not in result:
                 places.setdefault(repr(point.coordinates), (point.coordinates, []))[1].append(result)
         return [
-            (place, {name: _mean_and_error([each[name] for each in found if name in each]) for name in found[0]})
+            (place, {name: _mean_and_error([float(each[name]) for each in found if name in each]) for name in found[0]})
             for place, found in places.values()
         ]
 
@@ -109,7 +110,7 @@ def run_sweep(
     return sweep
 
 
-def _kept_result(path: Path) -> dict[str, Any] | None:
+def _kept_result(path: Path) -> Measured | None:
     try:
         return dict(json.loads(path.read_text()))
     except (OSError, ValueError, TypeError):

@@ -2,11 +2,13 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 from spiking_ccon._system.cache_folder import digest
+from spiking_ccon.aliases import BoundsLike
 from spiking_ccon.analysis.diagnostics import diagnose
 from spiking_ccon.analysis.operations import event_counts
 from spiking_ccon.config import KINDS, Circuit
@@ -18,6 +20,7 @@ from spiking_ccon.targets.resolve import resolve_target
 from spiking_ccon.version import __version__
 
 MAX_POINTS = 100_000
+_Result = TypeVar("_Result")
 _OPTIONS = {
     "sample": ("target", "circuit", "chains", "proposals", "start", "bounds"),
     "learn": ("source", "circuit", "engine", "target", "drop", "keep", "label_case"),
@@ -26,10 +29,10 @@ _OPTIONS = {
 
 @dataclass(frozen=True)
 class Point:
-    coordinates: dict[str, Any]  # its place in the grid
+    coordinates: dict[str, object]  # its place in the grid
     seed: int
     circuit: Circuit
-    options: dict[str, Any]
+    options: dict[str, object]
     source_stamp: object = None  # changes when the source's file does
 
     @property
@@ -48,7 +51,7 @@ def read_plan(file: Path) -> list[Point]:
         raise UserError(f"{file}: {error}") from None
 
 
-def _points(content: dict[str, Any], folder: Path) -> list[Point]:
+def _points(content: dict[str, object], folder: Path) -> list[Point]:
     job = str(content.pop("command", "")).lower()
     if job not in _OPTIONS:
         raise UserError('A sweep needs command = "sample" or command = "learn".')
@@ -85,16 +88,21 @@ def _points(content: dict[str, Any], folder: Path) -> list[Point]:
             raise UserError(f'A sweep of `{job}` needs {_OPTIONS[job][0]} = "...".')
         stamp = None
         if job == "sample":
-            resolve_target(subject, options.get("bounds"))
+            resolve_target(subject, cast(BoundsLike | None, options.get("bounds")))
         elif (path := folder / subject).is_file():
             options["source"], stamp = str(path.resolve()), (path.stat().st_size, path.stat().st_mtime)
         points += [Point(coordinates, seed, circuit, options, stamp) for seed in dict.fromkeys(seeds)]
     return points
 
 
+def _run(job: Callable[..., _Result], point: Point) -> _Result:
+    """The job checks the options, which came from a file."""
+    return job(circuit=point.circuit, seed=point.seed, **point.options)
+
+
 def measure(point: Point) -> dict[str, float]:
     if point.circuit.job == "learn":
-        learned = learn(circuit=point.circuit, seed=point.seed, **point.options)
+        learned = _run(learn, point)
         timing = (
             {"seconds_per_row": learned.activity.duration_s / len(learned.scored)} if learned.activity.neurons else {}
         )
@@ -103,7 +111,7 @@ def measure(point: Point) -> dict[str, float]:
             "log_loss": learned.log_loss,
             "acceptance": learned.acceptance,
         } | timing
-    run = sample(circuit=point.circuit, seed=point.seed, **point.options)
+    run = _run(sample, point)
     checked = diagnose(run)
     found: dict[str, float] = {"converged": checked.converged}
     if checked.distance is not None:

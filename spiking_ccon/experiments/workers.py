@@ -2,16 +2,19 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from typing import Any
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from typing import TypeVar
 
 from spiking_ccon._system.cores import usable_cores
 from spiking_ccon.errors import UserError, missing_extra
 
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
 
 def completed(
-    function: Callable[[Any], Any], tasks: Sequence[Any], scheduler: str | None = None
-) -> Iterator[tuple[Any, Any]]:
+    function: Callable[[Task], Result], tasks: Sequence[Task], scheduler: str | None = None
+) -> Iterator[tuple[Task, Future[Result]]]:
     """Yields (task, future) as each finishes."""
     with _executor(scheduler) as executor:
         futures = {executor.submit(function, task): task for task in tasks}

@@ -43,6 +43,6 @@ def target_options(target: Target, start: StartLike | None, bounds: BoundsLike |
         return f"{target.lower[target.place_of(name)] + inward!r}:{target.upper[target.place_of(name)] - inward!r}"
 
     return {
-        "start": [f"{name}={value}" for name, value in (start or {}).items()],
+        "start": [f"{name}={value!s}" for name, value in (start or {}).items()],
         "bounds": [f"{name}={span(name)}" for name in bounds or {}],
     }

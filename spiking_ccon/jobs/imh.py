@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +12,10 @@ from spiking_ccon.model.ccon.constants import STEP_PER_WIDTH
 
 _FEWEST_SAMPLES = 10
 _STEP_SHAPE = 4
+Row = TypeVar("Row")
 
 
-class IMH:
+class IMH(Generic[Row]):
     """A posterior that is updated row by row, and keeps no row.
 
     Each update runs a short chain whose prior is a kernel density estimate of the last one, with the
@@ -27,7 +28,7 @@ class IMH:
 
     def __init__(
         self,
-        log_likelihood: Callable[[np.ndarray, Any], float],
+        log_likelihood: Callable[[np.ndarray, Row], float],
         prior: ArrayLike,
         forgetting: float | None = 0.0,
         seed: int = 0,
@@ -50,7 +51,7 @@ class IMH:
     def sd(self) -> np.ndarray:
         return self.samples.std(axis=0)
 
-    def update(self, row: Any) -> Self:
+    def update(self, row: Row) -> Self:
         """Takes one row into the posterior. After an error, the posterior is as it was."""
         length, size = self.samples.shape
         centres, bandwidth = self._kernels()
@@ -95,13 +96,13 @@ class IMH:
         stretch = 1 if self.forgetting is None else math.sqrt((1 + self.forgetting) / (1 + factor**2))
         return np.ascontiguousarray((self.mean + stretch * (self.samples - self.mean)).T), stretch * factor * self.sd
 
-    def _start(self, row: Any) -> tuple[np.ndarray, float]:
+    def _start(self, row: Row) -> tuple[np.ndarray, float]:
         for theta in self._generator.permutation(self.samples):
             if (likelihood := self._likelihood(theta, row)) > -math.inf:
                 return theta, likelihood
         raise UserError(f"The row {row!r} has zero or NaN likelihood under every sample of the posterior.")
 
-    def _likelihood(self, theta: np.ndarray, row: Any) -> float:
+    def _likelihood(self, theta: np.ndarray, row: Row) -> float:
         with np.errstate(all="ignore"):
             value = float(np.asarray(self.log_likelihood(theta.copy(), row)).item())
         return value if value < math.inf else -math.inf

@@ -5,12 +5,12 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import JsonObject
 from spiking_ccon.errors import UserError
 from spiking_ccon.records.results import FORMAT_VERSION, check_format
 
@@ -37,10 +37,10 @@ def check_replaceable(path: Path, members: set[str], kind: str) -> None:
     raise UserError(f"{path} exists and is not {kind}, so it was left as it is. Choose another name, or delete it.")
 
 
-def write_model(path: Path, description: dict[str, Any], arrays: dict[str, Any]) -> None:
-    text = json.dumps({"format_version": FORMAT_VERSION} | description).encode()
+def write_model(path: Path, description: Mapping[str, object], arrays: Mapping[str, np.ndarray]) -> None:
+    text = json.dumps({"format_version": FORMAT_VERSION, **description}).encode()
     with path.open("wb") as file:
-        np.savez(file, description=np.frombuffer(text, dtype=np.uint8), **arrays)
+        np.savez(file, description=np.frombuffer(text, dtype=np.uint8), **arrays)  # type: ignore[arg-type]
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -52,8 +52,11 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 
 @contextlib.contextmanager
-def opened_model(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
-    """Its description and arrays. What goes wrong while they are used counts as damage. `kind` is the model's class."""
+def opened_model(path: Path, kind: str) -> Iterator[tuple[JsonObject, dict[str, np.ndarray]]]:
+    """Yields the description and arrays of a model of the class `kind`.
+
+    What goes wrong while they are used counts as damage.
+    """
     try:
         arrays = read_arrays(path)
         description = json.loads(arrays["description"].tobytes())

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import StartLike, StepLike
 from spiking_ccon.errors import UserError
 from spiking_ccon.model import random
 from spiking_ccon.targets.functions import describe
@@ -15,7 +15,7 @@ _SCALES = (1, 1, 1, 1, 0.1, 10, 0.01, 100, 1e-3, 1e3, 1e-4, 1e4, 1e-6, 1e6)
 _TRIES_PER_SCALE = 8
 
 
-def starting_states(target: Target, chains: int, seed: int, chosen: Mapping[str, Any]) -> np.ndarray:
+def starting_states(target: Target, chains: int, seed: int, chosen: StartLike) -> np.ndarray:
     """States of positive density, shape (chains, variables). Variables that are not `chosen` start apart."""
     fixed = _fixed(target, chains, chosen)
     root = random.root_key(seed, random.Purpose.STARTS)
@@ -40,7 +40,7 @@ def starting_states(target: Target, chains: int, seed: int, chosen: Mapping[str,
     )
 
 
-def _fixed(target: Target, chains: int, chosen: Mapping[str, Any]) -> np.ndarray:
+def _fixed(target: Target, chains: int, chosen: StartLike) -> np.ndarray:
     if not isinstance(chosen, Mapping):
         raise UserError(f"start must map names to values, as in {{'x': 1.0}}, not {chosen!r}.")
     fixed = np.full((chains, len(target.variables)), np.nan)
@@ -58,7 +58,7 @@ def _fixed(target: Target, chains: int, chosen: Mapping[str, Any]) -> np.ndarray
     return fixed
 
 
-def chosen_steps(target: Target, step: Any) -> np.ndarray:
+def chosen_steps(target: Target, step: StepLike) -> np.ndarray:
     """From one mean step for all variables, or a mapping with one for each."""
     try:
         steps = np.array([step[name] if isinstance(step, Mapping) else step for name in target.variables], dtype=float)

@@ -36,7 +36,8 @@ def read_spikes(source: SpikesLike, clock: SpikeClock = SpikeClock(), reading: R
     trains = list(given)
     if columns := _as_columns(trains):
         return _from_mapping(columns, clock, reading)
-    names = (train_names([trains]) or [range(len(trains))])[0]
+    named = train_names([trains])
+    names = named[0] if named else range(len(trains))
     return spikes_of_trains(_NAME, list(zip(names, trains, strict=True)), clock)
 
 

@@ -1,7 +1,7 @@
 """Values over time: a stimulus, or behaviour."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Series(NamedTuple):
 class SeriesTable:
     """A table with a column `time`, or a mapping from names to (times, values) or to a number that never changes."""
 
-    def __init__(self, source: Any, reading: Reading, role: str) -> None:
+    def __init__(self, source: object, reading: Reading, role: str) -> None:
         self._role, self._pairs, self.notices = role, {}, []  # type: ignore[var-annotated]
         if isinstance(source, Mapping) and not any(str(key).lower().startswith("time") for key in source):
             self._pairs = {str(name): self._pair(name, each) for name, each in source.items()}
@@ -43,10 +43,10 @@ class SeriesTable:
         self._time = time
         self.names = [name for name in self._table.names if name != time and not name.startswith("column ")]
 
-    def _pair(self, name: Any, given: Any) -> Series:
+    def _pair(self, name: object, given: object) -> Series:
         try:
-            times, values = ([0.0], [given]) if np.isscalar(given) else given
-            times, values = in_seconds(times), np.asarray(values, dtype=float)
+            when, what = ([0.0], [given]) if np.isscalar(given) else cast(Iterable[object], given)
+            times, values = in_seconds(when), np.asarray(what, dtype=float)
         except (TypeError, ValueError):
             times, values = np.zeros(0), np.zeros(0)
         if times.ndim != 1 or not times.size or values.shape != times.shape:

@@ -2,12 +2,12 @@
 
 import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from spiking_ccon.aliases import SpikesLike
+from spiking_ccon.aliases import Label, SpikesLike
 from spiking_ccon.errors import UserError, shown_time, whole_number
 from spiking_ccon.recordings.clock import UNIT_HINT, SpikeClock, rounding_error, start_and_stop
 from spiking_ccon.recordings.nwb_files import is_nwb, nwb_trials
@@ -161,7 +161,7 @@ def _counts(spikes: Spikes, used: np.ndarray, starts: np.ndarray, window: tuple[
     return np.where(known.repeat(bins, axis=1), counts, np.nan)
 
 
-def _labels_kept(labels: list[object], kept: np.ndarray) -> list[object]:
+def _labels_kept(labels: Sequence[Label], kept: np.ndarray) -> list[Label]:
     left = [label for label, is_kept in zip(labels, kept, strict=True) if is_kept]
     if len(set(left) - {None}) < min(len(set(labels) - {None}), 2):
         raise UserError(

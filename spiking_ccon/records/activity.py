@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,7 @@ def joined(tables: Sequence[Table]) -> Table:
     return {name: np.concatenate([table[name] for table in tables]) for name in (tables[0] if tables else ())}
 
 
-def where(table: Table, rows: Any) -> Table:
+def where(table: Table, rows: np.ndarray | slice) -> Table:
     return {name: column[rows] for name, column in table.items()}
 
 

@@ -2,8 +2,8 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,11 @@ from spiking_ccon.model.random import Purpose, root_key
 from spiking_ccon.reference import proposals
 from spiking_ccon.reference.frames import advance, compete, present
 from spiking_ccon.reference.jit import allocating
+from spiking_ccon.reference.proposals import Script
 from spiking_ccon.reference.sweep import sweep
 from spiking_ccon.reference.workspace import ACCEPTED, PROPOSALS, SETTINGS, Net, new_work
 
+_Outcome = tuple[np.ndarray, np.ndarray, int, int]  # These are the fields of a `BlockRecord`.
 _THREADED_FROM = 20_000  # proposals per sweep; below this, waking a thread costs more than it saves
 
 
@@ -31,7 +33,13 @@ def refuse_constraints(circuit: Circuit) -> None:
 
 
 @allocating
-def _run(settings: Any, net_arrays: Any, block_arrays: Any, sizes: Any, script_arrays: Any) -> Any:
+def _run(
+    settings: np.ndarray,
+    net_arrays: tuple[np.ndarray, ...],
+    block_arrays: tuple[np.ndarray, ...],
+    sizes: np.ndarray,
+    script_arrays: tuple[np.ndarray, ...],
+) -> _Outcome:
     # Plain tuples cross from Python faster than named ones.
     net, block, script = Net(*net_arrays), Block(*block_arrays), proposals.Script(*script_arrays)
     work = new_work(settings, net, block)
@@ -42,11 +50,13 @@ def _run(settings: Any, net_arrays: Any, block_arrays: Any, sizes: Any, script_a
     return work.rates, work.traces, work.tally[:, PROPOSALS].sum(), work.tally[:, ACCEPTED].sum()
 
 
-def _run_threaded(settings: Any, net: Net, block: Block, sizes: Any, script: Any, threads: int) -> Any:
+def _run_threaded(
+    settings: np.ndarray, net: Net, block: Block, sizes: np.ndarray, script: Script, threads: int
+) -> _Outcome:
     work = new_work(settings, net, block)
     with ThreadPoolExecutor(threads - 1) as workers:
 
-        def spread(kernel: Any) -> None:
+        def spread(kernel: Callable[..., None]) -> None:
             edges = [int(work.frame["circuits"][0]) * part // threads for part in range(threads + 1)]
             own, *others = itertools.pairwise(edges)
             running = [workers.submit(kernel, *share) for share in others]

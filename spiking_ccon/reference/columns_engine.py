@@ -1,7 +1,6 @@
 """Cortical columns without spikes. `spiking/columns/network.py` is the twin."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from spiking_ccon.model.random import Purpose, root_key
 from spiking_ccon.reference import curves, proposals, random
 from spiking_ccon.reference.ccon_engine import refuse_constraints
 from spiking_ccon.reference.jit import allocating, inner
-from spiking_ccon.reference.lanes import LANES, load, padded, store, total, zeros
+from spiking_ccon.reference.lanes import LANES, Lanes, load, padded, store, total, zeros
 
 
 class ReferenceColumns:
@@ -41,12 +40,12 @@ def _by_input(rows: np.ndarray) -> np.ndarray:
 
 
 @inner
-def _code(potential: Any, scale: float, threshold: float) -> Any:
+def _code(potential: np.ndarray, scale: float, threshold: float) -> Lanes:
     return 0.5 + 0.5 * curves.tanh(0.5 * (scale * potential - threshold))
 
 
 @inner
-def _dot(first: Any, second: Any, shares: Any) -> float:
+def _dot(first: np.ndarray, second: np.ndarray, shares: np.ndarray) -> float:
     summed = zeros()
     for lane in range(0, len(shares), LANES):
         summed += load(first, lane) * load(second, lane) * load(shares, lane)
@@ -54,13 +53,15 @@ def _dot(first: Any, second: Any, shares: Any) -> float:
 
 
 @inner
-def _add_scaled(target: Any, factor: float, source: Any) -> None:
+def _add_scaled(target: np.ndarray, factor: float, source: np.ndarray) -> None:
     for lane in range(0, len(target), LANES):
         store(target, lane, load(target, lane) + factor * load(source, lane))
 
 
 @allocating
-def _present(weights: Any, thresholds: Any, senses: Any, gain: float) -> tuple[np.ndarray, np.ndarray]:
+def _present(
+    weights: np.ndarray, thresholds: np.ndarray, senses: np.ndarray, gain: float
+) -> tuple[np.ndarray, np.ndarray]:
     potentials, rates = np.zeros((len(weights), senses.shape[1])), np.empty((len(weights), senses.shape[1]))
     for column in range(len(weights)):
         norm = 1e-12
@@ -77,7 +78,15 @@ def _present(weights: Any, thresholds: Any, senses: Any, gain: float) -> tuple[n
 
 
 @allocating
-def _train(weights: Any, thresholds: Any, senses: Any, shares: Any, schedule: Any, draws: Any, lattice: Any) -> int:
+def _train(
+    weights: np.ndarray,
+    thresholds: np.ndarray,
+    senses: np.ndarray,
+    shares: np.ndarray,
+    schedule: np.ndarray,
+    draws: np.ndarray,
+    lattice: np.ndarray,
+) -> int:
     columns = len(weights)
     directions, predictor, ones = np.ones(weights.shape), np.zeros((columns, columns)), np.ones(len(shares))
     variances, shifts = np.zeros(columns), np.zeros(columns)
@@ -129,7 +138,13 @@ def _train(weights: Any, thresholds: Any, senses: Any, shares: Any, schedule: An
 
 @inner
 def _surprise(
-    potential: Any, step: float, sense: Any, expected: Any, shares: Any, scale: float, threshold: float
+    potential: np.ndarray,
+    step: float,
+    sense: np.ndarray,
+    expected: np.ndarray,
+    shares: np.ndarray,
+    scale: float,
+    threshold: float,
 ) -> float:
     summed = zeros()
     for lane in range(0, len(shares), LANES):
@@ -140,15 +155,15 @@ def _surprise(
 
 @inner
 def _sweep(
-    weights: Any,
-    directions: Any,
-    potential: Any,
-    expected: Any,
-    senses: Any,
-    shares: Any,
-    given: Any,
-    draws: Any,
-    lattice: Any,
+    weights: np.ndarray,
+    directions: np.ndarray,
+    potential: np.ndarray,
+    expected: np.ndarray,
+    senses: np.ndarray,
+    shares: np.ndarray,
+    given: np.ndarray,
+    draws: np.ndarray,
+    lattice: np.ndarray,
 ) -> int:
     gain, threshold, power, mean_step = given
     level, weight_range = lattice

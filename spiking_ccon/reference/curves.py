@@ -1,11 +1,10 @@
 """The rate net's curves, exp() and log(), on eight values at once."""
 
 import math
-from typing import Any
 
 from spiking_ccon.model.ccon import activation
 from spiking_ccon.reference.jit import inner
-from spiking_ccon.reference.lanes import ROUNDER, exponent, larger, smaller, times_power_of_two
+from spiking_ccon.reference.lanes import ROUNDER, Lanes, exponent, larger, smaller, times_power_of_two
 
 _tanh_within_limit = inner(activation.tanh_within_limit)
 _softplus_root = inner(activation.softplus_root)
@@ -15,20 +14,20 @@ _ATANH = tuple(2 / power for power in range(17, 0, -2))
 
 
 @inner
-def tanh(x: Any) -> Any:
+def tanh(x: Lanes) -> Lanes:
     x = smaller(larger(x, -activation.TANH_LIMIT), activation.TANH_LIMIT)
     return _tanh_within_limit(x, x * x)
 
 
 @inner
-def softplus(x: Any) -> Any:
+def softplus(x: Lanes) -> Lanes:
     root = _softplus_root(larger(x, 0.0 - x))
     square = root * root
     return larger(x, 0.0) + _LOG_2 / (square * square)
 
 
 @inner
-def exp(x: Any) -> Any:
+def exp(x: Lanes) -> Lanes:
     """To about 13 digits, for x below 700; what would underflow comes out as exp(-700)."""
     x = larger(x, -700.0)
     shifted = x * (1 / _LOG_2) + ROUNDER
@@ -40,7 +39,7 @@ def exp(x: Any) -> Any:
 
 
 @inner
-def log(x: Any) -> Any:
+def log(x: Lanes) -> Lanes:
     """To about 15 digits, for positive x above 1e-300."""
     power = exponent(x, math.sqrt(0.5))
     mantissa = times_power_of_two(x, ROUNDER - power)

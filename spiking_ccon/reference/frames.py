@@ -5,9 +5,11 @@ A frame is one sweep: `advance`, then `present` to each circuit, `compete`, and 
 """
 
 import math
-from typing import Any
+
+import numpy as np
 
 from spiking_ccon.model.ccon import constants
+from spiking_ccon.model.ccon.engine import Block
 from spiking_ccon.model.ccon.state import (
     AVERAGE,
     ERROR_VARIANCE,
@@ -23,19 +25,19 @@ from spiking_ccon.model.ccon.state import (
 )
 from spiking_ccon.reference import curves, kde, random
 from spiking_ccon.reference.jit import inner, kernel, unsigned
-from spiking_ccon.reference.lanes import LANES, larger, load, smaller, store, total, zeros
-from spiking_ccon.reference.workspace import SWEEPS_LEFT
+from spiking_ccon.reference.lanes import LANES, Lanes, larger, load, smaller, store, total, zeros
+from spiking_ccon.reference.workspace import SWEEPS_LEFT, Net, Work
 
 
 @inner
-def _scaled(value: Any, mean: float, gain: float) -> tuple[Any, Any]:
+def _scaled(value: Lanes, mean: float, gain: float) -> tuple[Lanes, Lanes]:
     """An input as it is sensed, and its square."""
     scaled = smaller(larger((value - mean) * gain, -constants.INPUT_LIMIT), constants.INPUT_LIMIT)
     return scaled, (smaller(scaled * scaled, constants.SQUARE_LIMIT) - 1) * 0.5
 
 
 @kernel
-def advance(settings: Any, net: Any, block: Any, work: Any) -> bool:
+def advance(settings: np.ndarray, net: Net, block: Block, work: Work) -> bool:
     """Moves to the next sweep, or to the next row if no circuit wants one. False at the end of the block."""
     frame, given = work.frame[0], settings[0]
     for circuit in range(len(work.tally)):
@@ -70,7 +72,7 @@ def advance(settings: Any, net: Any, block: Any, work: Any) -> bool:
 
 
 @inner
-def _fill_slots(given: Any, net: Any, block: Any, work: Any) -> None:
+def _fill_slots(given: np.record, net: Net, block: Block, work: Work) -> None:
     row = work.frame[0].row
     key = random.subkey(given.replay_key, net.context[LEARNED])
     for slot in range(given.replay_slots + block.class_rows.shape[1]):
@@ -96,7 +98,7 @@ def _fill_slots(given: Any, net: Any, block: Any, work: Any) -> None:
 
 
 @kernel
-def present(settings: Any, net: Any, block: Any, work: Any, first: int, last: int) -> None:
+def present(settings: np.ndarray, net: Net, block: Block, work: Work, first: int, last: int) -> None:
     """Runs these circuits' rate nets on the new row and on the slots."""
     frame, given = work.frame[0], settings[0]
     for circuit in range(first, min(last, frame.circuits)):
@@ -111,7 +113,7 @@ def present(settings: Any, net: Any, block: Any, work: Any, first: int, last: in
 
 
 @inner
-def _read_out(given: Any, net: Any, block: Any, work: Any, circuit: int) -> None:
+def _read_out(given: np.record, net: Net, block: Block, work: Work, circuit: int) -> None:
     """The drive for the new row, from the averaged weights."""
     sums = work.readout[circuit]
     for place in range(len(sums)):
@@ -137,7 +139,7 @@ def _read_out(given: Any, net: Any, block: Any, work: Any, circuit: int) -> None
 
 
 @inner
-def _largest(counts: Any) -> int:
+def _largest(counts: np.ndarray) -> int:
     largest = 0
     for count in counts:
         largest = max(largest, count)
@@ -145,13 +147,13 @@ def _largest(counts: Any) -> int:
 
 
 @inner
-def _shown(given: Any, net: Any, circuit: int, weight: int) -> float:
+def _shown(given: np.record, net: Net, circuit: int, weight: int) -> float:
     average = net.synapses[AVERAGE, circuit, weight]
     return given.level * math.floor(average / given.level + 0.5) if given.level else average
 
 
 @inner
-def _drive_slots(given: Any, net: Any, block: Any, work: Any, circuit: int) -> None:
+def _drive_slots(given: np.record, net: Net, block: Block, work: Work, circuit: int) -> None:
     slots, hidden = work.sensory.shape[1], given.hidden
     weights = net.synapses[WEIGHT, circuit]
     stride = hidden + given.direct  # weights per input
@@ -179,7 +181,7 @@ def _drive_slots(given: Any, net: Any, block: Any, work: Any, circuit: int) -> N
 
 
 @kernel
-def compete(settings: Any, net: Any, block: Any, work: Any) -> None:
+def compete(settings: np.ndarray, net: Net, block: Block, work: Work) -> None:
     """Lateral inhibition, and what the prediction's error teaches the context."""
     frame, given = work.frame[0], settings[0]
     if frame.sweep == 0 and frame.known > 0:
@@ -203,7 +205,7 @@ def compete(settings: Any, net: Any, block: Any, work: Any) -> None:
 
 
 @inner
-def _predict(work: Any) -> tuple[float, float]:
+def _predict(work: Work) -> tuple[float, float]:
     frame = work.frame[0]
     rates = work.rates[frame.row]
     summed = mean_drive = mean_base = 0.0
@@ -218,7 +220,7 @@ def _predict(work: Any) -> tuple[float, float]:
 
 
 @inner
-def _calibrate(given: Any, context: Any, gradient: float, base_gradient: float) -> None:
+def _calibrate(given: np.record, context: np.ndarray, gradient: float, base_gradient: float) -> None:
     gradient, base_gradient = min(max(gradient, -3.0), 3.0), min(max(base_gradient, -3.0), 3.0)
     context[GAIN_KNOWN] += gradient * gradient - constants.GAIN_FADING * context[GAIN_KNOWN]
     rate = given.calibration * constants.GAIN_RATE / math.sqrt(context[GAIN_KNOWN] + constants.GAIN_KNOWN_AT_FIRST)
@@ -230,7 +232,7 @@ def _calibrate(given: Any, context: Any, gradient: float, base_gradient: float) 
 
 
 @inner
-def _track_drift(given: Any, context: Any, error: float) -> None:
+def _track_drift(given: np.record, context: np.ndarray, error: float) -> None:
     context[JUDGED] += 1
     rate = max(constants.USUAL_RATE, 1 / context[JUDGED])
     context[RECENT_ERROR] += max(constants.RECENT_RATE, rate) * (error - context[RECENT_ERROR])

@@ -2,9 +2,9 @@
 
 import shutil
 from collections.abc import Callable
-from typing import Any
 
 import numba
+from numba.core.dispatcher import Dispatcher
 
 from spiking_ccon._system.cache_folder import cache_folder, source_digest
 
@@ -24,11 +24,11 @@ def _code_folder() -> str:
 _CODE_FOLDER = _code_folder()
 
 
-def _rebuilding_if_damaged(dispatcher: Any) -> Any:
+def _rebuilding_if_damaged(dispatcher: Dispatcher) -> Dispatcher:
     cache = dispatcher._cache
     load = cache.load_overload
 
-    def load_or_forget(*arguments: Any) -> Any:
+    def load_or_forget(*arguments: object) -> object:
         try:
             return load(*arguments)
         except Exception:  # a damaged pickle can raise anything
@@ -39,19 +39,19 @@ def _rebuilding_if_damaged(dispatcher: Any) -> Any:
     return dispatcher
 
 
-def _compiled(function: Callable[..., Any], **options: Any) -> Any:
-    callers_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CODE_FOLDER  # type: ignore[attr-defined]
+def _compiled(function: Callable[..., object], **options: object) -> Dispatcher:
+    callers_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CODE_FOLDER
     try:
         return _rebuilding_if_damaged(numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     finally:
-        numba.config.CACHE_DIR = callers_folder  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = callers_folder
 
 
-def allocating(function: Callable[..., Any]) -> Any:
+def allocating(function: Callable[..., object]) -> Dispatcher:
     return _compiled(function)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., object]) -> Dispatcher:
     """For code that makes no arrays, and so can do without reference counts.
 
     Compiled callers take it in whole, since a call would pass hundreds of numbers that describe the arrays.
@@ -59,9 +59,9 @@ def kernel(function: Callable[..., Any]) -> Any:
     return _compiled(function, _nrt=False, forceinline=True)
 
 
-def inner(function: Callable[..., Any]) -> Any:
+def inner(function: Callable[..., object]) -> Dispatcher:
     """For small functions that only other compiled code calls."""
-    options: dict[str, Any] = {
+    options: dict[str, object] = {
         "_nrt": False,
         "forceinline": True,
         "no_cpython_wrapper": True,

@@ -4,16 +4,18 @@
 """
 
 import math
-from typing import Any
+
+import numpy as np
 
 from spiking_ccon.model.ccon.state import AVERAGE, BANDWIDTH, LEARNED, WEIGHT
 from spiking_ccon.reference import curves, random
 from spiking_ccon.reference.jit import inner
 from spiking_ccon.reference.lanes import LANES, load, total, zeros
+from spiking_ccon.reference.workspace import Net, Work
 
 
 @inner
-def log_density(net: Any, circuit: int, weight: int, value: float) -> float:
+def log_density(net: Net, circuit: int, weight: int, value: float) -> float:
     samples, length = net.chain[circuit, weight], net.chain_length[circuit]
     scale = -0.5 / net.synapses[BANDWIDTH, circuit, weight] ** 2
     whole = length // LANES * LANES
@@ -28,7 +30,7 @@ def log_density(net: Any, circuit: int, weight: int, value: float) -> float:
 
 
 @inner
-def draw_start(given: Any, net: Any, work: Any, circuit: int) -> None:
+def draw_start(given: np.record, net: Net, work: Work, circuit: int) -> None:
     circuit_key = random.subkey(random.subkey(given.start_key, net.context[LEARNED]), circuit)
     sample = int(random.uniform(circuit_key, -1) * net.chain_length[circuit])
     for weight in range(len(net.source)):
@@ -38,7 +40,7 @@ def draw_start(given: Any, net: Any, work: Any, circuit: int) -> None:
 
 
 @inner
-def keep_chain(given: Any, net: Any, work: Any, circuit: int, length: int) -> None:
+def keep_chain(given: np.record, net: Net, work: Work, circuit: int, length: int) -> None:
     net.chain_length[circuit] = length
     factor = (4 / (3 * length)) ** 0.2
     for weight in range(len(net.source)):

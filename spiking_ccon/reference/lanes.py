@@ -4,15 +4,21 @@ Left to itself, LLVM runs loops as short as ours in scalar code, and sums in an 
 """
 
 import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
+from numba.core.extending import _Intrinsic as Intrinsic
+from numba.core.typing import Signature
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
+Lanes: TypeAlias = float  # In compiled code it may be eight floats as well as one, with the same arithmetic.
+Typed: TypeAlias = tuple[Signature, Callable[..., ir.Value | None]]  # A signature, and what emits the code for it.
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INDEX = ir.IntType(32)
 
@@ -27,29 +33,31 @@ _lanes = LanesType()
 
 @register_model(LanesType)
 class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
+    def __init__(self, manager: DataModelManager, kind: types.Type) -> None:
         super().__init__(manager, kind, _VECTOR)
 
 
-def _shuffled(builder: Any, vector: Any, lanes: Any) -> Any:
+def _shuffled(builder: ir.IRBuilder, vector: ir.Value, lanes: Sequence[int]) -> ir.Value:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes)))
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+def _spread(context: BaseContext, builder: ir.IRBuilder, value: ir.Value, kind: types.Type) -> ir.Value:
     if kind == _lanes:
         return value
     scalar = context.cast(builder, value, kind, types.float64)
     return _shuffled(builder, builder.insert_element(ir.Constant(_VECTOR, None), scalar, _INDEX(0)), [0] * LANES)
 
 
-def _elementwise(emit: Callable[..., Any]) -> Any:
+def _elementwise(emit: Callable[..., object]) -> Intrinsic:
     """A function of two values, each lanes or a float. Two floats give a float."""
 
     @intrinsic
-    def function(typing: Any, left: Any, right: Any) -> Any:
+    def function(typing: object, left: types.Type, right: types.Type) -> Typed:
         result = _lanes if _lanes in (left, right) else types.float64
 
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def generate(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
+        ) -> ir.Value:
             spread = (_spread(context, builder, *pair) for pair in zip(arguments, signature.args, strict=True))
             return emit(builder, *(spread if result == _lanes else arguments))
 
@@ -58,7 +66,7 @@ def _elementwise(emit: Callable[..., Any]) -> Any:
     return function
 
 
-def _define(symbol: Any, instruction: str) -> None:
+def _define(symbol: Callable[..., object], instruction: str) -> None:
     function = _elementwise(
         lambda builder, left, right: getattr(builder, instruction)(left, right, flags=("contract",))
     )
@@ -81,7 +89,7 @@ larger = _elementwise(lambda builder, left, right: builder.select(builder.fcmp_o
 smaller = _elementwise(lambda builder, left, right: builder.select(builder.fcmp_ordered("<", left, right), left, right))
 
 
-def _times_power_of_two(builder: Any, value: Any, shifted_power: Any) -> Any:
+def _times_power_of_two(builder: ir.IRBuilder, value: ir.Value, shifted_power: ir.Value) -> ir.Value:
     integers = ir.VectorType(ir.IntType(64), LANES)
     exponent = builder.shl(builder.bitcast(shifted_power, integers), ir.Constant(integers, [52] * LANES))
     return builder.bitcast(builder.add(builder.bitcast(value, integers), exponent), _VECTOR)
@@ -92,7 +100,7 @@ ROUNDER = 1.5 * 2.0**52
 times_power_of_two = _elementwise(_times_power_of_two)
 
 
-def _exponent(builder: Any, value: Any, lowest: Any) -> Any:
+def _exponent(builder: ir.IRBuilder, value: ir.Value, lowest: ir.Value) -> ir.Value:
     integers = ir.VectorType(ir.IntType(64), LANES)
     above = builder.sub(builder.bitcast(value, integers), builder.bitcast(lowest, integers))
     return builder.sitofp(builder.ashr(above, ir.Constant(integers, [52] * LANES)), _VECTOR)
@@ -102,37 +110,45 @@ def _exponent(builder: Any, value: Any, lowest: Any) -> Any:
 exponent = _elementwise(_exponent)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+def _address(
+    context: BaseContext, builder: ir.IRBuilder, kind: types.Type, array: ir.Value, index: ir.Value
+) -> ir.Value:
     data = cgutils.create_struct_proxy(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
 
 
 @intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
+def load(typing: object, array: types.Array, index: types.Integer) -> Typed:
     """The eight values from `index` on, of a contiguous array taken as flat."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
+    ) -> ir.Value:
         return builder.load(_address(context, builder, signature.args[0], *arguments), align=8, typ=_VECTOR)
 
     return _lanes(array, types.int64), generate
 
 
 @intrinsic
-def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+def store(typing: object, array: types.Array, index: types.Integer, value: LanesType) -> Typed:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
+    ) -> None:
         builder.store(arguments[2], _address(context, builder, signature.args[0], *arguments[:2]), align=8)
 
     return types.void(array, types.int64, _lanes), generate
 
 
 @intrinsic
-def zeros(typing: Any) -> Any:
+def zeros(typing: object) -> Typed:
     return _lanes(), lambda *_: ir.Constant(_VECTOR, [0.0] * LANES)
 
 
 @intrinsic
-def total(typing: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def total(typing: object, value: LanesType) -> Typed:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
+    ) -> ir.Value:
         vector = arguments[0]
         for half in (4, 2, 1):
             vector = builder.fadd(

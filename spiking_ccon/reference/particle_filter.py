@@ -5,7 +5,6 @@ Eight particles share each vector instruction.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -56,10 +55,10 @@ class ParticleFilter:
 
 @allocating
 def _filter(
-    particles: Any,
-    block_arrays: Any,
-    normals: Any,
-    context: Any,
+    particles: np.ndarray,
+    block_arrays: tuple[np.ndarray, ...],
+    normals: np.ndarray,
+    context: np.ndarray,
     hidden: int,
     count: int,
     residual: bool,
@@ -99,7 +98,7 @@ def _filter(
 
 
 @inner
-def _perturb(cloud: Any, moved: Any, step_sd: float, normals: Any, key: float) -> None:
+def _perturb(cloud: np.ndarray, moved: np.ndarray, step_sd: float, normals: np.ndarray, key: float) -> None:
     for weight in range(len(cloud)):
         for first in range(0, cloud.shape[1], _DRAWS_PER_HASH):
             bits = random.bits(key, weight * cloud.shape[1] + first)
@@ -109,7 +108,7 @@ def _perturb(cloud: Any, moved: Any, step_sd: float, normals: Any, key: float) -
 
 
 @inner
-def _losses(cloud: Any, hidden: int, inputs: Any, signs: Any, losses: Any) -> None:
+def _losses(cloud: np.ndarray, hidden: int, inputs: np.ndarray, signs: np.ndarray, losses: np.ndarray) -> None:
     """Each particle's negative log likelihood of `inputs`; a sign of -1 marks a row of its own class."""
     width = cloud.shape[1]
     for lane in range(0, width, LANES):

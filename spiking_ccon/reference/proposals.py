@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -85,7 +85,7 @@ def script_from(proposals: Table, sizes: np.ndarray) -> tuple[Script, np.ndarray
 
 
 @inner
-def scripted_count(script: Any, circuit: int, row: float, sweep: int) -> int:
+def scripted_count(script: Script, circuit: int, row: float, sweep: int) -> int:
     count = 0
     while circuit < len(script.cursor):
         entry = script.entries[script.cursor[circuit] + count]

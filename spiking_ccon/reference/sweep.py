@@ -1,7 +1,6 @@
 """Metropolis steps on a circuit's weights, one at a time. `spiking/ccon_network/plasticity.py` is its twin."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -10,14 +9,15 @@ from spiking_ccon.model.ccon.layout import HIDDEN, OUTPUT
 from spiking_ccon.model.ccon.state import AVERAGE, CHAIN_MEAN, DIRECTION, LEARNED, WEIGHT
 from spiking_ccon.reference import curves, kde, proposals, random
 from spiking_ccon.reference.jit import inner, kernel, unsigned
-from spiking_ccon.reference.lanes import LANES, load, smaller, store, total, zeros
-from spiking_ccon.reference.workspace import ACCEPTED, IN_SWEEP, PLACE, PROPOSALS, SWEEPS_LEFT
+from spiking_ccon.reference.lanes import LANES, Lanes, load, smaller, store, total, zeros
+from spiking_ccon.reference.proposals import Script
+from spiking_ccon.reference.workspace import ACCEPTED, IN_SWEEP, PLACE, PROPOSALS, SWEEPS_LEFT, Net, Work
 
 _TOGETHER = 4  # circuits take turns, so that the CPU can work on one while it waits for another's result
 
 
 @kernel
-def sweep(settings: Any, net: Any, work: Any, sizes: Any, script: Any, first: int, last: int) -> None:
+def sweep(settings: np.ndarray, net: Net, work: Work, sizes: np.ndarray, script: Script, first: int, last: int) -> None:
     frame, given = work.frame[0], settings[0]
     last = min(last, frame.circuits * frame.learning)
     for start in range(first, last, _TOGETHER):
@@ -39,7 +39,7 @@ def sweep(settings: Any, net: Any, work: Any, sizes: Any, script: Any, first: in
 
 
 @inner
-def _open_sweep(given: Any, net: Any, work: Any, sizes: Any, script: Any, circuit: int) -> None:
+def _open_sweep(given: np.record, net: Net, work: Work, sizes: np.ndarray, script: Script, circuit: int) -> None:
     frame = work.frame[0]
     loss = work.loss[circuit, 0] = _settle_slots(given, work, circuit)
     if frame.sweep == 0:
@@ -59,7 +59,7 @@ def _open_sweep(given: Any, net: Any, work: Any, sizes: Any, script: Any, circui
 
 
 @inner
-def _settle_slots(given: Any, work: Any, circuit: int) -> float:
+def _settle_slots(given: np.record, work: Work, circuit: int) -> float:
     """Returns the negative log likelihood."""
     slots = work.sensory.shape[1]
     own, loss = circuit * slots, zeros()
@@ -75,12 +75,12 @@ def _settle_slots(given: Any, work: Any, circuit: int) -> float:
 
 
 @inner
-def _slot_loss(work: Any, own: int, lane: int, margin: Any) -> Any:
+def _slot_loss(work: Work, own: int, lane: int, margin: Lanes) -> Lanes:
     return load(work.slot_shares, lane) * curves.softplus(load(work.sign, own + lane) * margin)
 
 
 @inner
-def _open_row(given: Any, net: Any, work: Any, circuit: int, loss: float) -> None:
+def _open_row(given: np.record, net: Net, work: Work, circuit: int, loss: float) -> None:
     if given.paper:
         work.step_sd[circuit] = min(loss, given.step_cap)
         length = math.floor(given.longest_chain * (1 - math.exp(-loss)) + 0.5)
@@ -97,7 +97,7 @@ def _open_row(given: Any, net: Any, work: Any, circuit: int, loss: float) -> Non
 
 
 @inner
-def _propose(given: Any, net: Any, work: Any, script: Any, circuit: int, number: int) -> None:
+def _propose(given: np.record, net: Net, work: Work, script: Script, circuit: int, number: int) -> None:
     scripted, level = len(script.cursor) > 0, given.level
     if scripted:
         entry = script.entries[script.cursor[circuit]]
@@ -139,14 +139,14 @@ def _propose(given: Any, net: Any, work: Any, script: Any, circuit: int, number:
 
 
 @inner
-def _permute(order: Any, key: float) -> None:
+def _permute(order: np.ndarray, key: float) -> None:
     for place in range(len(order) - 1, 0, -1):
         other = int(random.uniform(key, place) * (place + 1))
         order[place], order[other] = order[other], order[place]
 
 
 @inner
-def _trial_loss(given: Any, net: Any, work: Any, circuit: int, weight: int, step: float) -> float:
+def _trial_loss(given: np.record, net: Net, work: Work, circuit: int, weight: int, step: float) -> float:
     """Only the one unit that the weight touches is computed again."""
     slots = work.sensory.shape[1]
     source, unit = net.source[weight], net.unit[weight]
@@ -167,7 +167,7 @@ def _trial_loss(given: Any, net: Any, work: Any, circuit: int, weight: int, step
 
 
 @inner
-def _commit(given: Any, net: Any, work: Any, circuit: int, weight: int, step: float, accepted: float) -> None:
+def _commit(given: np.record, net: Net, work: Work, circuit: int, weight: int, step: float, accepted: float) -> None:
     slots = work.sensory.shape[1]
     source, unit = net.source[weight], net.unit[weight]
     own, cell = np.int64(circuit) * slots, (np.int64(circuit) * given.hidden + unit) * slots
@@ -184,7 +184,7 @@ def _commit(given: Any, net: Any, work: Any, circuit: int, weight: int, step: fl
 
 
 @inner
-def _close_sweep(given: Any, net: Any, work: Any, circuit: int) -> None:
+def _close_sweep(given: np.record, net: Net, work: Work, circuit: int) -> None:
     frame = work.frame[0]
     done, last = frame.sweep + 1, work.tally[circuit, SWEEPS_LEFT] == 0
     weights, means, averages = (

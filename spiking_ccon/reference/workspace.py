@@ -1,9 +1,10 @@
 """The arrays that the reference engine's kernels share."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from spiking_ccon.model.ccon.engine import Block
 from spiking_ccon.reference.jit import allocating
 from spiking_ccon.reference.lanes import LANES
 
@@ -74,7 +75,7 @@ def _aligned(rows: int, slots: int) -> np.ndarray:
 
 
 @allocating
-def new_work(settings: Any, net: Any, block: Any) -> Work:
+def new_work(settings: np.ndarray, net: Net, block: Block) -> Work:
     _, circuits, weights = net.synapses.shape
     rows, inputs = block.values.shape
     hidden = settings[0].hidden

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from spiking_ccon.aliases import LesionLike
 from spiking_ccon.errors import UserError, shown_time, unknown
 from spiking_ccon.model import random
 
@@ -26,11 +27,11 @@ class Lesion(NamedTuple):
         return (ranks < round(self.share * ranks.size)).reshape(shape)
 
 
-def read_lesions(given: Any, populations: Collection[str]) -> list[Lesion]:
+def read_lesions(given: LesionLike | Iterable[LesionLike], populations: Collection[str]) -> list[Lesion]:
     """Each is text such as "proposer=0.5@2:4", or (population, share, start, stop)."""
     found = []
     for each in [given] if isinstance(given, str) else given or ():
-        parts: Iterable[Any] = re.split("[=@:]", each) if isinstance(each, str) else each
+        parts = re.split("[=@:]", each) if isinstance(each, str) else cast(Iterable[str | float], each)
         try:
             population, share, start, stop = parts
             lesion = Lesion(str(population).strip().lower().removesuffix("s"), float(share), float(start), float(stop))

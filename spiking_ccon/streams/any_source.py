@@ -1,18 +1,20 @@
 """Whatever `learn` accepts as a source: a built-in name, a file, a DataFrame, or (X, y)."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.errors import UserError
 from spiking_ccon.streams.built_in import STREAMS
 from spiking_ccon.streams.from_table import table_stream
 from spiking_ccon.streams.labels import LabelSurvey
 from spiking_ccon.streams.rows import Rows, Stream
 from spiking_ccon.tables import naming, objects
+from spiking_ccon.tables.cells import Cells
 from spiking_ccon.tables.chunks import memory_source
 from spiking_ccon.tables.limits import MAX_INPUTS, MAX_MAGNITUDE
 from spiking_ccon.tables.opening import object_source, table_source
@@ -20,7 +22,7 @@ from spiking_ccon.tables.options import Known, Reading
 
 
 def open_stream(
-    source: Any, reading: Reading, known: Known, labelled: bool = True, built_in: Mapping = STREAMS
+    source: object, reading: Reading, known: Known, labelled: bool = True, built_in: Mapping = STREAMS
 ) -> Stream:
     reading = _with_spelling_policy(reading, known, labelled, None)
     if isinstance(source, tuple) and len(source) == 2 and labelled:
@@ -47,7 +49,7 @@ def _with_spelling_policy(reading: Reading, known: Known, labelled: bool, otherw
     return reading if policy == reading.label_case else dataclasses.replace(reading, label_case=policy)
 
 
-def array_stream(X: Any, y: Any, known: Known, reading: Reading | None = None) -> Stream:
+def array_stream(X: object, y: object, known: Known, reading: Reading | None = None) -> Stream:
     """Every column of X is an input. Without names of its own, X takes the model's, in order."""
     # Unless it says otherwise, a program means its spelling.
     reading = reading or _with_spelling_policy(Reading(), known, y is not None, "keep")
@@ -71,7 +73,9 @@ def array_stream(X: Any, y: Any, known: Known, reading: Reading | None = None) -
             raise UserError(f"X has none of the model's columns, such as {next(iter(known.is_text))!r}.")
     if not 0 < len(names) <= MAX_INPUTS:
         raise UserError(f"X has {len(names):,} columns; it must have from 1 to {MAX_INPUTS:,}.")
-    labels = None if y is None else objects.labels_of(y, X, len(values if columns is None else columns[0][1]))
+    labels = (
+        None if y is None else objects.labels_of(y, X, len(values if columns is None else cast(Sized, columns[0][1])))
+    )
     if columns is None:
         if values.dtype.kind in "biuf" and len(values) and not reading.drop and not any(known.is_text.values()):
             numbers = values.astype(float, copy=False)
@@ -85,14 +89,15 @@ def array_stream(X: Any, y: Any, known: Known, reading: Reading | None = None) -
 
 
 def _plain_stream(
-    names: tuple[str, ...], values: np.ndarray, labels: Sequence[Any] | None, known: Known, reading: Reading
+    names: tuple[str, ...], values: np.ndarray, labels: Sequence[Label] | None, known: Known, reading: Reading
 ) -> Stream:
     """Numbers that need no survey."""
     survey = LabelSurvey("y", reading.label_case, known.classes)
-    survey.add(labels or [], lambda row: f"Row {row + 1}")
+    cells = cast(Cells, labels or [])
+    survey.add(cells, lambda row: f"Row {row + 1}")
     survey.drop_not_available()
     survey.check_not_continuous()
-    rows = Rows(names, values, survey.labels(labels) if labels else [None] * len(values))
+    rows = Rows(names, values, survey.labels(cells) if labels else [None] * len(values))
     return Stream(
         "X",
         names,

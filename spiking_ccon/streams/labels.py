@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.errors import UserError
 from spiking_ccon.streams.rows import MAX_CLASSES
 from spiking_ccon.tables import cells
+from spiking_ccon.tables.cells import Cell, Cells
 from spiking_ccon.tables.chunks import Place
 from spiking_ccon.tables.vocabulary import Vocabulary
 
@@ -21,23 +22,23 @@ _MEASUREMENT_ROWS, _MEASUREMENT_SHARE = 50, 0.6
 class LabelSurvey:
     """The classes of a file are named by their spelling. A program's labels stay the values that it gave."""
 
-    def __init__(self, name: str, policy: str | None, known: Sequence[Any], from_file: bool = False) -> None:
+    def __init__(self, name: str, policy: str | None, known: Sequence[Label], from_file: bool = False) -> None:
         self.name = name
-        self.counts: Counter[Any] = Counter()
-        self.classes: dict[Any, str] = {}  # and where each first appears
+        self.counts: Counter[Label] = Counter()
+        self.classes: dict[Label, str] = {}  # and where each first appears
         self._vocabulary = Vocabulary(known, policy)
         self._from_file = from_file
-        self._meaning: dict[Any, Any] = {}
+        self._meaning: dict[Cell, Label] = {}
 
     @property
     def labelled(self) -> int:
         return sum(self.counts[label] for label in self.classes)
 
-    def labels(self, column: Any) -> list[Any]:
+    def labels(self, column: Cells) -> list[Label]:
         """Of cells that have been added."""
         return list(map(self._meaning.get, column.tolist() if isinstance(column, np.ndarray) else column))
 
-    def add(self, column: Any, place: Place) -> None:
+    def add(self, column: Cells, place: Place) -> None:
         column = column.tolist() if isinstance(column, np.ndarray) else column
         try:
             counts = Counter(column)
@@ -48,7 +49,7 @@ class LabelSurvey:
                 self._meaning[cell] = label
             self.counts[self._meaning.get(cell)] += count
 
-    def _label(self, cell: Any, column: Sequence[Any], place: Place) -> Any:
+    def _label(self, cell: Cell, column: Sequence[Cell], place: Place) -> Label:
         value = cell.item() if isinstance(cell, np.generic) else cell
         if cells.typed_cell(value) == "":
             return None
@@ -102,5 +103,5 @@ class LabelSurvey:
             )
 
 
-def _is_infinite(value: Any) -> bool:
+def _is_infinite(value: object) -> bool:
     return isinstance(value, float) and math.isinf(value)

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.errors import UserError, unknown
 
 MAX_CLASSES = 500
@@ -18,7 +18,7 @@ class Rows:
 
     columns: tuple[str, ...]
     values: np.ndarray
-    labels: Sequence[Any]  # None where a row has no label
+    labels: Sequence[Label]  # None where a row has no label
     categories: dict[str, list[str]] = field(default_factory=dict)
     absent: float = math.nan  # the value of an input whose column is not there
 
@@ -43,7 +43,7 @@ class Stream:
     labelled: int = 0
     missing_values: int = 0
     # Only for choosing a network large enough, so that it is compiled once.
-    classes: list[Any] = field(default_factory=list)
+    classes: list[Label] = field(default_factory=list)
     input_count: int = 0
     marks: dict[str, str] = field(default_factory=dict)  # the decimal mark of each column that showed one
     absent_is_zero: bool = False

@@ -8,7 +8,7 @@ import numbers as numbers_abc
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Unreadable(str):
     """The name of a type that no cell can have, such as a list. It is an error only in a column that is used."""
 
 
-def typed_cell(value: Any) -> Cell:
+def typed_cell(value: object) -> Cell:
     if isinstance(value, str):
         return value
     if value is None or value is np.ma.masked or str(value) in ("nan", "NaN", "<NA>", "NaT"):
@@ -84,10 +84,10 @@ def is_word(cell: Cell) -> bool:
     return number(cell, POINT) is None and number(cell, COMMA) is None
 
 
-def plain_numbers(cells: Sequence[Any]) -> np.ndarray | None:
+def plain_numbers(cells: Sequence[Cell]) -> np.ndarray | None:
     """The quick way, for cells that are all numbers as Python writes them."""
     try:
-        return None if "_" in "".join(cells) else np.fromiter(map(float, cells), float, len(cells))
+        return None if "_" in "".join(cast(Sequence[str], cells)) else np.fromiter(map(float, cells), float, len(cells))
     except (ValueError, TypeError):
         return None
 
@@ -123,7 +123,7 @@ def tidied(text: str) -> str | None:
     return None if text in EMPTY else re.sub(r"^(-?[0-9]+)(\.0+|,(?!000$)0+)$", r"\1", text)
 
 
-def spelling(value: Any) -> str | None:
+def spelling(value: object) -> str | None:
     """A label or a category as text, the same from every format. None if it is missing."""
     if not isinstance(value, str):
         return None if value != value else str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,19 +1,20 @@
 """A table from anywhere, as columns of cells in chunks."""
 
+import functools
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from spiking_ccon.errors import UserError
+from spiking_ccon.tables.cells import Cell, Cells
 from spiking_ccon.tables.header import Header, find_header, is_comment
 from spiking_ccon.tables.options import Known, Reading
 from spiking_ccon.tables.table_file import TableFile
 from spiking_ccon.tables.typed_formats import Line
 
 Place = Callable[[int], str]  # names the row at a position in the chunk
-Chunk = tuple[list[Any], Place]  # columns
+Chunk = tuple[list[Cells], Place]  # columns
 _FILE_CHUNK_CELLS = 100_000
 _MEMORY_CHUNK_CELLS = 1_000_000
 
@@ -30,13 +31,17 @@ class Source:
     separator: str = ""
 
 
-def memory_source(name: str, headings: list[str], columns: list[Any], declared: Mapping[int, str] = {}) -> Source:
+def _row_from(start: int, row: int) -> str:
+    return f"Row {start + row + 1}"
+
+
+def memory_source(name: str, headings: list[str], columns: list[Cells], declared: Mapping[int, str] = {}) -> Source:
     rows = len(columns[0]) if columns else 0
     step = max(_MEMORY_CHUNK_CELLS // max(len(headings), 1), 64)
 
-    def chunks() -> Any:
+    def chunks() -> Iterator[Chunk]:
         for start in range(0, rows, step):
-            yield [each[start : start + step] for each in columns], lambda row, start=start: f"Row {start + row + 1}"
+            yield [each[start : start + step] for each in columns], functools.partial(_row_from, start)
 
     return Source(name, headings, len(headings), chunks, declared=declared)
 
@@ -87,9 +92,9 @@ def _data_lines(file: TableFile, header: Header, passed_over: Counter[str]) -> I
             yield number, row
 
 
-def _fitted(row: list[str], header: Header, where: str) -> list[str]:
+def _fitted(cells: Sequence[Cell], header: Header, where: str) -> list[str]:
     """Forgives a separator more or less at the end of a line."""
-    width = len(header.names)
+    row, width = list(map(str, cells)), len(header.names)
     if "".join(row[width:]).strip() or (len(row) < width and (not header.present or any(header.names[len(row) :]))):
         raise UserError(f"{where} has {len(row)} cell(s) where the table has {width}: {', '.join(row)[:60]!r}.")
     return (row + [""] * width)[:width]

@@ -1,10 +1,10 @@
 """Turns a surveyed column's cells into numbers."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables import cells
 from spiking_ccon.tables.cells import Cells
@@ -12,7 +12,7 @@ from spiking_ccon.tables.options import Known, Reading
 from spiking_ccon.tables.survey import ColumnSurvey
 from spiking_ccon.tables.vocabulary import Vocabulary
 
-Read = tuple[Any, list[str] | None]  # the values, and the categories that they count
+Read = tuple[np.ndarray | list[float], list[str] | None]  # the values, and the categories that they count
 
 
 class Numbers:
@@ -48,8 +48,9 @@ class Categories:
     def __call__(self, column: Cells) -> Read:
         column = list(map(cells.typed_cell, column.tolist())) if isinstance(column, np.ndarray) else column
         words = {cell: self._vocabulary.name(cell, self._found) for cell in dict.fromkeys(column)}
-        codes = {word: code for code, word in enumerate(sorted(set(words.values()) - {None}))}
-        return [codes.get(words[cell], np.nan) for cell in column], list(codes)
+        categories = sorted({str(word) for word in words.values() if word is not None})
+        codes: dict[Label, int] = {word: code for code, word in enumerate(categories)}
+        return [codes.get(words[cell], np.nan) for cell in column], categories
 
 
 Reader = Numbers | Days | Categories

@@ -2,12 +2,14 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables import cells
+from spiking_ccon.tables.cells import Cell
 from spiking_ccon.tables.limits import MAX_INPUTS
 from spiking_ccon.tables.table_file import TableFile
 
@@ -25,7 +27,7 @@ class Header:
     titles: int = 0
 
 
-def is_comment(row: list[str], width: int) -> bool:
+def is_comment(row: Sequence[Cell], width: int) -> bool:
     first = str(row[0]).strip()
     if not first.startswith("#") or first.lower() in cells.NOT_AVAILABLE:
         return False
@@ -88,7 +90,7 @@ def _top_lines(file: TableFile) -> tuple[list[int], list[list[str]]]:
     return numbers, top
 
 
-def _check_width(file: TableFile, line: list[str]) -> None:
+def _check_width(file: TableFile, line: Sequence[Cell]) -> None:
     if len(line) > 2 * MAX_INPUTS:
         raise UserError(f"{file.name} has {len(line):,} columns; the limit is {MAX_INPUTS:,} inputs.")
 

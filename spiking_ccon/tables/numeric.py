@@ -2,8 +2,8 @@
 
 import contextlib
 import re
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def unit_in_name(name: str) -> str | None:
 class NumericTable:
     """`role` says in messages what the table is for."""
 
-    def __init__(self, table: Any, reading: Reading, role: str) -> None:
+    def __init__(self, table: object, reading: Reading, role: str) -> None:
         self._table, self._reading, self._role = table, reading, role
         self.notices: list[str] = []
         # A mapping's columns need not be alike, so only those that are asked for are looked at.
@@ -37,10 +37,12 @@ class NumericTable:
         self.name = self._source.name if self._source and self._source.is_file else f"The {role}"
         self.has_header = self._source is None or self._source.headings is not None
         self.names = (
-            naming.column_names(self._source, Known()) if self._source else [str(each).strip() for each in table]
+            naming.column_names(self._source, Known())
+            if self._source
+            else [str(each).strip() for each in cast(Iterable[object], table)]
         )
 
-    def _opened(self, table: Any) -> Source:
+    def _opened(self, table: object) -> Source:
         source = table_source(table, self._reading, Known())
         if source is None:
             raise UserError(

@@ -1,37 +1,42 @@
 """Python's containers as columns. What a container says about its values is honoured or refused, never dropped."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables.cells import Cells, typed_cell
 from spiking_ccon.tables.typed_formats import CATEGORIES, TEXT
 
+if TYPE_CHECKING:
+    import xarray
 
-def named_columns(table: Any) -> list[tuple[str, Any]] | None:
-    """Of a DataFrame, an Arrow table, a mapping, or an array that names its columns. None for anything else."""
-    if hasattr(table, "dims") and getattr(table, "ndim", 0) == 2 and table.dims[1] in table.coords:
-        table = table.to_pandas()
-    if (isinstance(table, Mapping) and not hasattr(table, "toarray")) or (
-        hasattr(table, "iloc") and hasattr(table, "columns")
-    ):
-        pairs = list(table.items())
+
+def named_columns(table: object) -> list[tuple[str, object]] | None:
+    """Reads a DataFrame, an Arrow table, a mapping, or an array that names its columns. Anything else gives None."""
+    if hasattr(table, "dims") and getattr(table, "ndim", 0) == 2:
+        array = cast("xarray.DataArray", table)
+        table = array.to_pandas() if array.dims[1] in array.coords else table
+    by_name = cast(Mapping[object, object], table)
+    is_pandas = hasattr(table, "iloc") and hasattr(table, "columns")
+    if is_pandas or (isinstance(table, Mapping) and not hasattr(table, "toarray")):
+        pairs = list(by_name.items())
     else:
         fields = getattr(getattr(table, "dtype", None), "names", None)
         names = fields or getattr(table, "column_names", None) or getattr(table, "columns", None)
         if names is None:
             return None
-        pairs = [(name, table[name]) for name in names]
+        pairs = [(name, by_name[name]) for name in names]
     return [(str(name).strip(), column) for name, column in pairs]
 
 
-def _first_part(values: Any) -> Any:
+def _first_part(values: object) -> object:
     return values[0] if isinstance(values, list | tuple) and values else values
 
 
-def refuse_units(values: Any, name: str) -> None:
+def refuse_units(values: object, name: str) -> None:
     """Brian2's arrays pass, since they are always in SI units."""
     first = _first_part(values)
     for sign, unit in (("magnitude", "units"), ("to_value", "unit")):
@@ -41,20 +46,22 @@ def refuse_units(values: Any, name: str) -> None:
             )
 
 
-def check_aligned(X: Any, y: Any) -> None:
-    if hasattr(y, "iloc") and hasattr(X, "iloc") and not y.index.equals(X.index) and set(y.index) == set(X.index):
+def check_aligned(X: object, y: object) -> None:
+    if not (hasattr(X, "iloc") and hasattr(X, "index") and hasattr(y, "iloc") and hasattr(y, "index")):
+        return
+    if not y.index.equals(X.index) and set(y.index) == set(X.index):
         raise UserError("X and y have the same index in different orders. Align them first, as in y.loc[X.index].")
 
 
-def _type_name(column: Any) -> str:
+def _type_name(column: object) -> str:
     return str(column.dtype if hasattr(column, "dtype") else getattr(column, "type", "")).lower()
 
 
-def holds_categories(column: Any) -> bool:
+def holds_categories(column: object) -> bool:
     return _type_name(column).startswith(("categor", "enum", "dictionary"))
 
 
-def as_array(values: Any, name: str) -> np.ndarray:
+def as_array(values: object, name: str) -> np.ndarray:
     """With NaN or None where it is masked. Lists keep the types of their items."""
     refuse_units(values, name)
     try:
@@ -67,7 +74,7 @@ def as_array(values: Any, name: str) -> np.ndarray:
     return np.asarray(values, dtype=object) if array.dtype.kind in "US" and isinstance(values, list | tuple) else array
 
 
-def column_cells(column: Any, name: str) -> tuple[Cells, str | None]:
+def column_cells(column: object, name: str) -> tuple[Cells, str | None]:
     """Also what the container declares the column to be."""
     array = as_array(column, name)
     if array.ndim != 1:
@@ -79,11 +86,11 @@ def column_cells(column: Any, name: str) -> tuple[Cells, str | None]:
     return list(map(typed_cell, array)), declared or (TEXT if is_text else None)
 
 
-def _is_text_or_missing(value: Any) -> bool:
+def _is_text_or_missing(value: object) -> bool:
     return isinstance(value, str) or typed_cell(value) == ""
 
 
-def labels_of(y: Any, X: Any, rows: int) -> list[Any]:
+def labels_of(y: object, X: object, rows: int) -> list[Label]:
     check_aligned(X, y)
     labels = as_array(y, "y") if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
     if labels.shape not in ((rows,), (rows, 1)):

@@ -1,12 +1,12 @@
 """Finds the rows that people add to a table and that are no data: totals, means and remarks."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from spiking_ccon.errors import UserError
+from spiking_ccon.tables.cells import Cell, Cells
 from spiking_ccon.tables.chunks import Place
 
 _SUMMARY_WORD = re.compile(
@@ -19,13 +19,13 @@ class SummaryRows:
     def __init__(self, name: str) -> None:
         self._name = name
         self._rows = 0
-        self._sums: Any = 0.0
-        self._counts: Any = 0
-        self._words: dict[str, list[Any]] = {}  # where a summary word first stands, that row's number, how often
+        self._sums: np.ndarray | float = 0.0
+        self._counts: np.ndarray | int = 0
+        self._words: dict[str, tuple[str, int, int]] = {}  # Where a summary word first stands, that row, and its count.
         self._last_is_sum = ""
-        self._bare: dict[Any, str] = {}  # labels of rows that hold nothing else
+        self._bare: dict[Cell, str] = {}  # labels of rows that hold nothing else
 
-    def add(self, columns: list[Any], numbers: Mapping[int, np.ndarray], label: int | None, place: Place) -> None:
+    def add(self, columns: list[Cells], numbers: Mapping[int, np.ndarray], label: int | None, place: Place) -> None:
         """`numbers` are those of the input columns, NaN where there is none."""
         if not numbers:
             return
@@ -33,12 +33,15 @@ class SummaryRows:
         absent = ~np.isfinite(values)
         with_words = [n for n, some in zip(numbers, absent.any(axis=0), strict=True) if some]
         for n in with_words + ([] if label is None else [label]):
-            for word in () if isinstance(columns[n], np.ndarray) else set(columns[n]):
+            if isinstance(column := columns[n], np.ndarray):
+                continue
+            for word in set(column):
                 if isinstance(word, str) and _SUMMARY_WORD.fullmatch(word.strip()):
-                    row = columns[n].index(word)
+                    row = column.index(word)
                     if word not in self._words and self._adds_up(values, row):
                         raise self._error(place(row))
-                    self._words.setdefault(word, [place(row), self._rows + row, 0])[2] += columns[n].count(word)
+                    where, first, count = self._words.get(word, (place(row), self._rows + row, 0))
+                    self._words[word] = where, first, count + column.count(word)
         last = len(values) - 1
         self._last_is_sum = place(last) * (self._rows + last >= _FEWEST_ROWS and self._adds_up(values, last))
         for row in np.flatnonzero(absent.all(axis=1)) if label is not None and len(columns) > 2 else ():
@@ -54,7 +57,7 @@ class SummaryRows:
         telling = filled & (counts > 2) & (np.abs(sums) > np.abs(above).max(axis=0, initial=0))
         return bool(telling.any() and np.isclose(values[row], sums, rtol=2e-3, atol=0)[filled].all())
 
-    def check(self, rows_with_label: Any) -> None:
+    def check(self, rows_with_label: Callable[[Cell], int]) -> None:
         """`rows_with_label` counts the rows that have a label cell."""
         closing = [
             where

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class ColumnSurvey:
         self.name, self.declared = name, declared
         self._way_out = "" if wanted else " You can also --drop the column."
         self.rows = self.empty = self.not_available = self.words = self.dates = self.truths = 0
-        self.distinct: dict[Any, None] = {}  # in order of appearance, up to a limit
+        self.distinct: dict[Cell | None, None] = {}  # in order of appearance, up to a limit
         self.whole = self.counts_up = True
         self.marks: dict[str, str] = {}  # for each decimal mark that some cell needs: where
         self.unclear: dict[str, str] = {}  # for each mark: where a cell such as 1,234 has two readings
@@ -57,9 +57,9 @@ class ColumnSurvey:
         self._last = values[-1]
         return values
 
-    def _marks_are_clear(self, column: Sequence[Any], place: Place) -> bool:
+    def _marks_are_clear(self, column: Sequence[Cell], place: Place) -> bool:
         """Of numbers as Python writes them."""
-        if POINT not in self.marks and POINT in "".join(column):
+        if POINT not in self.marks and POINT in "".join(cast(Sequence[str], column)):
             found = next((row for row, cell in enumerate(column) if cells.number(cell, COMMA) is None), None)
             if found is None:
                 return False

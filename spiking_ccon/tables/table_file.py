@@ -9,13 +9,14 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables import typed_formats
+from spiking_ccon.tables.options import Choices
 from spiking_ccon.tables.typed_formats import Line, Typed
 
 _MAX_LINE = 2**22
@@ -31,8 +32,9 @@ class TableFile:
     """
 
     def __init__(
-        self, name: str, encoding: str | None = None, separator: str | None = None, earlier: Mapping[str, Any] = {}
+        self, name: str, encoding: str | None = None, separator: str | None = None, earlier: Choices | None = None
     ) -> None:
+        earlier = earlier or {}
         self.name = "standard input" if name == "-" else name
         self.path = Path(name).expanduser()
         self._named_separator, self._earlier_separator = _character(separator), _character(earlier.get("separator"))

@@ -5,15 +5,15 @@ import glob
 import json
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables.cells import Cell, typed_cell
 
-Line = tuple[int, list[Any]]
+Line = tuple[int, Sequence[Cell]]
 TEXT, CATEGORIES = "text", "categories"  # what a source may declare a column to be
 
 _FOREIGN = {
@@ -83,7 +83,7 @@ def parquet(name: str, path: Path) -> Typed:
     import duckdb
 
     @contextlib.contextmanager
-    def answer(query: str) -> Iterator[Any]:
+    def answer(query: str) -> Iterator[duckdb.DuckDBPyConnection]:
         try:
             with duckdb.connect(config={"threads": 1}) as database:
                 yield database.execute(query, [glob.escape(str(path.absolute()))])
@@ -111,7 +111,7 @@ def parquet(name: str, path: Path) -> Typed:
     return Typed(lambda: enumerate(rows(), 1), names, declared)
 
 
-def _pandas_notes(entry: tuple[bytes] | None) -> tuple[list[Any], list[str]]:
+def _pandas_notes(entry: tuple[bytes] | None) -> tuple[list[object], list[str]]:
     """The index columns and the categorical ones."""
     try:
         notes = json.loads(entry[0] if entry else b"")

@@ -1,8 +1,8 @@
 """Gives each value of a label or a text column one name, however a format spells it."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.errors import UserError
 from spiking_ccon.tables import cells
 
@@ -10,21 +10,21 @@ from spiking_ccon.tables import cells
 class Vocabulary:
     """`known` are a model's names. `policy` is "merge" or "keep", for two spellings that may be one value."""
 
-    def __init__(self, known: Iterable[Any], policy: str | None) -> None:
+    def __init__(self, known: Iterable[Label], policy: str | None) -> None:
         self._policy = policy
         self.known = list(known)
         self._exact = {name for name in self.known if isinstance(name, str)}
         self._by_spelling = {cells.spelling(name) or "": name for name in reversed(self.known)}
         self._by_meaning = {cells.meaning(word): name for word, name in self._by_spelling.items()}
-        self._met: set[Any] = set()
+        self._met: set[Label] = set()
 
-    def name(self, cell: Any, found: Callable[[], str], as_given: Any = None) -> Any:
+    def name(self, cell: Label, found: Callable[[], str], as_given: Label = None) -> Label:
         """A new value is named by its spelling, unless `as_given`. `found` starts the message of an error."""
         word = cells.spelling(cell)
         if word is None:
             return None
         if isinstance(cell, str) and cell.strip() in self._exact:
-            name = cell.strip()
+            name: Label = cell.strip()
         elif word in self._by_spelling:
             name = self._by_spelling[word]
         else:
@@ -32,7 +32,7 @@ class Vocabulary:
         self._met.add(name)
         return name
 
-    def _new_name(self, cell: Any, word: str, found: Callable[[], str], own: Any) -> Any:
+    def _new_name(self, cell: Label, word: str, found: Callable[[], str], own: Label) -> Label:
         meaning = cells.meaning(word)
         earlier = self._by_meaning.setdefault(meaning, own)
         if earlier is own or self._policy == "merge":

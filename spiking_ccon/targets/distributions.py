@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from spiking_ccon.errors import UserError
 from spiking_ccon.targets.expression import parse
 from spiking_ccon.targets.functions import PythonDensity
 from spiking_ccon.targets.target import Target
+
+if TYPE_CHECKING:
+    from scipy.stats._distn_infrastructure import rv_frozen
 
 # Log densities up to a constant, in the standardised variable {z} and SciPy's shape parameters.
 _FAMILIES = {
@@ -51,11 +55,11 @@ _FAMILIES = {
 _MAX_NORMAL_SIZE = 32  # a dense quadratic form of this size is within an expression's limits
 
 
-def is_distribution(target: Any) -> bool:
+def is_distribution(target: object) -> bool:
     return any(hasattr(target, name) for name in ("logpdf", "logpmf"))
 
 
-def from_scipy(given: Any) -> Target:
+def from_scipy(given: "rv_frozen") -> Target:
     kind = type(given).__name__
     if hasattr(given, "numargs") and not given.numargs:  # it has no parameters to wait for
         given = given()
@@ -82,11 +86,11 @@ def _names(size: int) -> list[str]:
     return [f"x{index + 1}" for index in range(size)]
 
 
-def _of_vector(name: str, logpdf: Any, size: int) -> Target:
+def _of_vector(name: str, logpdf: Callable[..., object], size: int) -> Target:
     return Target.unbounded(name, PythonDensity(logpdf, tuple(_names(size)) if size > 1 else ("x",), takes_vector=True))
 
 
-def _multivariate(frozen: Any) -> Target:
+def _multivariate(frozen: "rv_frozen") -> Target:
     name = type(frozen).__name__.removesuffix("_frozen")
     spread = getattr(frozen, "cov_object", None) or frozen.shape_info
     if spread.rank < frozen.dim:
@@ -114,7 +118,7 @@ def _dirichlet(alpha: list[float]) -> Target:
     )
 
 
-def _univariate(given: Any) -> Target:
+def _univariate(given: "rv_frozen") -> Target:
     """Of either of SciPy's two interfaces."""
     family = getattr(given, "dist", None)
     if np.ndim(median := given.median()) or not np.isfinite(median):
@@ -137,12 +141,12 @@ def _univariate(given: Any) -> Target:
     return target.with_integers(["x"]) if discrete else target
 
 
-def _parameters(frozen: Any) -> dict[str, Any]:
+def _parameters(frozen: "rv_frozen") -> dict[str, float]:
     names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
     return {"loc": 0, "scale": 1} | dict(zip(names, frozen.args, strict=False)) | frozen.kwds
 
 
-def univariate_expression(frozen: Any) -> str | None:
+def univariate_expression(frozen: "rv_frozen") -> str | None:
     """None for a family without an expression, or a subclass that may have another density."""
     family = frozen.dist
     if family.name not in _FAMILIES or not type(family).__module__.startswith("scipy."):
@@ -155,7 +159,7 @@ def univariate_expression(frozen: Any) -> str | None:
     return template.format(z=f"((x - {text['loc']})/{text['scale']})", **text)
 
 
-def normal_expression(frozen: Any, names: list[str]) -> str | None:
+def normal_expression(frozen: "rv_frozen", names: list[str]) -> str | None:
     """For `multivariate_normal`: the sum of squares of the whitened variables."""
     if type(frozen).__name__ != "multivariate_normal_frozen" or len(names) > _MAX_NORMAL_SIZE:
         return None

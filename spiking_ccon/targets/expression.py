@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -78,10 +77,17 @@ class Formula:
             found[start : start + step] = np.ravel(self.lines(chunk, data, inputs)[-1])
         return found.reshape(np.shape(values[0]))
 
-    def lines(self, states: Sequence[Any], data: Sequence[np.ndarray], inputs: Sequence[float]) -> list[Any]:
+    def lines(
+        self, states: Sequence[np.ndarray | float], data: Sequence[np.ndarray], inputs: Sequence[float]
+    ) -> list[np.ndarray]:
         """The value of every line. States run down and rows run across."""
-        given: dict[str, Any] = {"variable": states, "constant": self.constants, "column": data, "input": inputs}
-        lines: list[Any] = []
+        given: dict[str, Sequence[np.ndarray | float]] = {
+            "variable": states,
+            "constant": self.constants,
+            "column": data,
+            "input": inputs,
+        }
+        lines: list[np.ndarray] = []
         with np.errstate(all="ignore"):
             for operation in self.operations:
                 if operation.name in _LEAVES:

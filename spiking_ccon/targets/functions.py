@@ -6,11 +6,14 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from spiking_ccon.errors import UserError
+
+if TYPE_CHECKING:
+    from numba.core.ccallback import CFunc
 
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double)  # it reads its arguments from an array that both sides share
 
@@ -24,12 +27,12 @@ def describe(variables: Sequence[str], state: np.ndarray) -> str:
 class PythonDensity:
     """A function of one state, called for each of an array of states."""
 
-    function: Callable[..., Any]
+    function: Callable[..., object]
     variables: tuple[str, ...]
     takes_vector: bool
 
     @classmethod
-    def of(cls, function: Callable[..., Any], variables: tuple[str, ...]) -> Self:
+    def of(cls, function: Callable[..., object], variables: tuple[str, ...]) -> Self:
         try:
             parameters = list(inspect.signature(function).parameters.values())
         except ValueError:  # a built-in without a signature
@@ -75,15 +78,15 @@ class PythonDensity:
         numba = sys.modules.get("numba")
         return bool(numba and isinstance(self.function, numba.core.registry.CPUDispatcher) and self._native())
 
-    def _native(self) -> Any:
+    def _native(self) -> "CFunc | None":
         from spiking_ccon.targets.native import c_function
 
         return c_function(self.function, len(self.variables), self.takes_vector)
 
-    def pointer(self, arguments: np.ndarray, fail: Callable[[BaseException], None]) -> Any:
+    def pointer(self, arguments: np.ndarray, fail: Callable[[BaseException], None]) -> object:
         """It gives NaN where the function raises an error; calling it again here then names the error."""
-        if self.is_native:
-            return ctypes.c_void_p(self._native().address)
+        if self.is_native and (native := self._native()):
+            return ctypes.c_void_p(native.address)
         answers = self._answers(arguments, fail)
         next(answers)
         return _CALLBACK(answers.__next__)
@@ -95,9 +98,8 @@ class PythonDensity:
             while True:
                 yield found
                 try:
-                    found = function(copy()) if takes_vector else function(*arguments.flat)
-                    if not isinstance(found, float):
-                        found = float(np.asarray(found).item())
+                    answer = function(copy()) if takes_vector else function(*arguments.flat)
+                    found = answer if isinstance(answer, float) else float(np.asarray(answer).item())
                 except Exception as error:
                     self._check_repeats(arguments, error)
                     found = math.nan

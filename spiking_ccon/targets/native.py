@@ -2,25 +2,29 @@
 
 import functools
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numba
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
+if TYPE_CHECKING:
+    from numba.core.ccallback import CFunc
+
 
 @functools.lru_cache(maxsize=16)
-def c_function(function: Any, size: int, takes_vector: bool) -> Any:
+def c_function(function: Callable[..., float], size: int, takes_vector: bool) -> "CFunc | None":
     """None if it does not compile to one number. It is then called through Python, which says what is wrong."""
 
-    def of_vector(pointer: Any) -> float:
+    def of_vector(pointer: object) -> float:
         return function(numba.carray(pointer, size))
 
-    def of_numbers(pointer: Any) -> float:
+    def of_numbers(pointer: object) -> float:
         return function(*to_fixed_tuple(numba.carray(pointer, size), size))
 
     inner = numba.njit(of_vector if takes_vector else of_numbers)
 
-    def guarded(pointer: Any) -> float:
+    def guarded(pointer: object) -> float:
         try:
             return inner(pointer)
         except Exception:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from spiking_ccon._system.progress import Progress, default_progress
+from spiking_ccon.aliases import SourceLike
 from spiking_ccon.jobs.columns.levels import SHOWN_PATTERNS, LoneLevel, first_distinct
 from spiking_ccon.jobs.columns.stack import Columns
 from spiking_ccon.jobs.commands import repeat_command
@@ -24,7 +24,7 @@ _TRIALS = 30
 
 
 def learn_columns(
-    source: Any,
+    source: SourceLike,
     *,
     columns: int | Sequence[int] | None = None,
     parts: int | None = None,
@@ -33,7 +33,7 @@ def learn_columns(
     seed: int = 0,
     recording: Recording = Recording(),
     progress: Progress = default_progress,
-    **options: Any,
+    **options: object,
 ) -> ColumnsRun:
     """Fits `Columns` to `four-patterns`, `bars`, a built-in stream's inputs, a path, a DataFrame or an array.
 

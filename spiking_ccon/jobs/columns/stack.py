@@ -3,10 +3,11 @@
 import math
 import os
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from spiking_ccon.aliases import RowsLike
 from spiking_ccon.errors import UserError, checked_seed, unknown, whole_number
 from spiking_ccon.jobs.columns.levels import CompetingLevel, LoneLevel, Scale, engine_for, first_distinct, train_level
 from spiking_ccon.jobs.columns.storage import read_columns, write_columns
@@ -40,7 +41,7 @@ class Columns:
         engine: str = "spiking",
         seed: int = 0,
         parts: int | None = None,
-        **parameters: Any,
+        **parameters: object,
     ) -> None:
         if engine not in ENGINES:
             raise unknown("engine", engine, ENGINES)
@@ -58,7 +59,7 @@ class Columns:
         self.inputs: list[Input] = []
         self.levels: list[CompetingLevel | LoneLevel] = []
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: RowsLike, y: object = None) -> Self:
         """Of a long table, 1,024 rows are used, evenly spread."""
         self.fit_stream(array_stream(X, None, Known()))
         return self
@@ -140,7 +141,7 @@ class Columns:
             scaled = self._passed_up(scaled, number)
         return self.levels[level].rates(scaled)
 
-    def transform(self, X: Any, level: int = 0) -> np.ndarray:
+    def transform(self, X: RowsLike, level: int = 0) -> np.ndarray:
         """The code units' rates, from 0 to 1: a row per row of X, or per whole above the first level."""
         if not self.levels:
             raise UserError("Call fit before transform.")
@@ -152,6 +153,6 @@ class Columns:
             level,
         )
 
-    def responses(self, X: Any, level: int = 0) -> np.ndarray:
+    def responses(self, X: RowsLike, level: int = 0) -> np.ndarray:
         """1 where a column fires, and 0 where it does not."""
         return (self.transform(X, level) > self.levels[level].thresholds).astype(int)

@@ -2,10 +2,10 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
+from spiking_ccon.aliases import Label
 from spiking_ccon.config import CconCircuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.model.ccon.bookkeeping import Bookkeeper, book
@@ -32,13 +32,13 @@ class Learner:
         self.circuit, self.rule = circuit, rule_of(circuit)
         self.seed = seed
         self.inputs: tuple[Input, ...] = ()
-        self.classes: tuple[Any, ...] = ()
+        self.classes: tuple[Label, ...] = ()
         self.ranges: dict[str, tuple[float, float]] = {}  # the paper's rule: of each numeric column
         self.screen, self.scaler = Screen.blank(), Scaler.blank()
         nothing = np.zeros(0, dtype=np.int64)
         self.memory = Memory.holding(self.rule, np.zeros((0, 0)), nothing, nothing)
         self.state = blank_state(self.rule)
-        self._numbers: dict[Any, int] = {None: -1}  # of the classes, by each spelling met
+        self._numbers: dict[Label, int] = {None: -1}  # of the classes, by each spelling met
         self._prediction_frame: tuple[np.ndarray, ...] = ()
 
     @property
@@ -150,7 +150,7 @@ class Learner:
         block = Block(np.where(values == values, values, self._prediction_frame[4]), *self._prediction_frame)
         return engine.learn(self.state, block)[1]
 
-    def _screened(self, values: np.ndarray, labels: Sequence[Any]) -> Passage:
+    def _screened(self, values: np.ndarray, labels: Sequence[Label]) -> Passage:
         """With a row of `stray` for every row that the block takes, labelled or not."""
         if self.rule.scales_by_range:
             return Passage(self.screen, np.zeros(values.shape, dtype=bool))
@@ -190,7 +190,7 @@ class Learner:
         self.memory = memory
         return Block._make((*booked, memory.values[: memory.size], memory.labels[: memory.size], newest, class_rows))
 
-    def _take_up_classes(self, labels: Sequence[Any]) -> list[int]:
+    def _take_up_classes(self, labels: Sequence[Label]) -> list[int]:
         for label in dict.fromkeys(labels):
             if label not in self._numbers:
                 # A file gives as text the classes that a program gave as numbers.
@@ -211,5 +211,5 @@ class Learner:
         self.state = with_inputs(self.state, self.rule, len(self.inputs))
 
 
-def label_text(label: Any) -> str:
+def label_text(label: Label) -> str:
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)

@@ -1,15 +1,14 @@
 """Brings the arrays and the description of an earlier format up to date."""
 
-from typing import Any
-
 import numpy as np
 
+from spiking_ccon.model.ccon.notes import Description
 from spiking_ccon.model.ccon.scaling import Scaler
 from spiking_ccon.model.ccon.screen import Screen
 from spiking_ccon.model.ccon.state import LEARNED, LOG_GAIN
 
 
-def from_format_1(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def from_format_1(description: Description, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Format 1 held the replay rows itself, had one readout gain, and screened no input.
 
     Returns what format 2 keeps in the memory file.
@@ -23,7 +22,8 @@ def from_format_1(description: dict[str, Any], arrays: dict[str, np.ndarray]) ->
     arrays["screen"], description["screen"] = screen.fixed_parts()
     description["memory"] = None
     if description["parameters"].pop("background_hz", None):  # of a membrane that took only its noise from there
-        description["parameters"]["membrane_ms"] /= 5  # it now waits for five time constants
+        # It now waits for five time constants.
+        description["parameters"]["membrane_ms"] = float(description["parameters"]["membrane_ms"]) / 5
     return {
         "stored_values": stored,
         "stored_labels": arrays.pop("stored_labels"),

@@ -2,6 +2,8 @@
 
 from typing import TypedDict
 
+from spiking_ccon.aliases import Label
+from spiking_ccon.config import Setting
 from spiking_ccon.tables.options import Choices
 
 
@@ -26,3 +28,18 @@ class Notes(TypedDict, total=False):
     choices: Choices
     tables: list[LearnedTable]
     unfinished: Unfinished | None
+
+
+class Description(TypedDict):
+    """The JSON in a model's file."""
+
+    format_version: int
+    circuit: str
+    parameters: dict[str, Setting]
+    seed: int
+    inputs: list[tuple[str, str | None]]
+    classes: list[Label]
+    ranges: dict[str, tuple[float, float]]
+    screen: list[int]
+    memory: str | None  # The digest of its memory file.
+    notes: Notes

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class Rule:
     def layout(self, inputs: int) -> Layout:
         return layout_for(self.circuit.hidden, self.direct_weights, inputs)
 
-    def settings(self, seed: int) -> dict[str, Any]:
+    def settings(self, seed: int) -> dict[str, float]:
         circuit = self.circuit
         settings = {
             "replay_key": root_key(seed, Purpose.REPLAY),

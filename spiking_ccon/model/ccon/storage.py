@@ -6,7 +6,7 @@ The model's file can be shared. All that holds the values of rows is in a second
 import hashlib
 import os
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from spiking_ccon.model.archive import DAMAGE, check_replaceable, opened_model, 
 from spiking_ccon.model.ccon.learner import Learner
 from spiking_ccon.model.ccon.memory import Memory
 from spiking_ccon.model.ccon.migrations import from_format_1
+from spiking_ccon.model.ccon.notes import Description, Notes
 from spiking_ccon.model.ccon.scaling import Scaler
 from spiking_ccon.model.ccon.screen import Screen
 from spiking_ccon.model.ccon.state import CONTEXT, HORIZON, PLANES, State
@@ -32,7 +33,7 @@ def holds_rows(learner: Learner) -> bool:
     return bool(len(learner.memory.needed(learner.rule)[1]) or len(learner.screen.latest()))
 
 
-def write_learner(path: Path, learner: Learner, notes: dict[str, Any]) -> None:
+def write_learner(path: Path, learner: Learner, notes: Notes) -> None:
     """`notes` is whatever else the caller wants back."""
     memory = memory_file(path)
     check_replaceable(path, {"synapses", "scaler_totals"}, "a saved model")
@@ -51,7 +52,7 @@ def write_learner(path: Path, learner: Learner, notes: dict[str, Any]) -> None:
         "memory": _digest(private) if private else None,
         "notes": notes,
     }
-    arrays: dict[str, Any] = {name: getattr(learner.state, name) for name in _STATE}
+    arrays: dict[str, np.ndarray] = {name: getattr(learner.state, name) for name in _STATE}
     arrays |= {f"neurons.{name}": values for name, values in learner.state.neurons.items()}
     arrays |= {f"scaler_{name}": values for name, values in scaler._asdict().items()}
     arrays |= {"screen": screen, "class_counts": learner.memory.counts}
@@ -59,12 +60,12 @@ def write_learner(path: Path, learner: Learner, notes: dict[str, Any]) -> None:
         write_model(staged / path.name, description, arrays)
         if private:
             with os.fdopen(os.open(staged / memory.name, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                np.savez(file, **private)
+                np.savez(file, **private)  # type: ignore[arg-type]
     if not private:
         memory.unlink(missing_ok=True)
 
 
-def _private_arrays(learner: Learner) -> dict[str, Any]:
+def _private_arrays(learner: Learner) -> dict[str, np.ndarray]:
     values, labels = learner.memory.needed(learner.rule)
     return {
         "stored_values": values,
@@ -80,14 +81,15 @@ def _digest(arrays: dict[str, np.ndarray]) -> str:
     return hashlib.sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays))).hexdigest()
 
 
-def read_learner(path: Path) -> tuple[Learner, dict[str, Any], str]:
-    """Also returns the notes, and what is wrong with the memory file, if anything."""
-    with opened_model(path, "CCON") as (description, arrays):
+def read_learner(path: Path) -> tuple[Learner, Notes, str]:
+    """It also returns the notes, and what is wrong with the memory file, if anything."""
+    with opened_model(path, "CCON") as (saved, arrays):
+        description = cast(Description, saved)
         if description["format_version"] == 1:
             private, trouble = from_format_1(description, arrays), ""
         else:
             private, trouble = _read_memory(memory_file(path), description["memory"])
-        return _learner(description, arrays | private), dict(description["notes"]), trouble
+        return _learner(description, arrays | private), description["notes"], trouble
 
 
 def _read_memory(path: Path, digest: str | None) -> tuple[dict[str, np.ndarray], str]:
@@ -102,11 +104,11 @@ def _read_memory(path: Path, digest: str | None) -> tuple[dict[str, np.ndarray],
     return (arrays, "") if _digest(arrays) == digest else ({}, f"{path.name} belongs to another model")
 
 
-def _learner(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Learner:
+def _learner(description: Description, arrays: dict[str, np.ndarray]) -> Learner:
     parameters = dict(description["parameters"])
-    if "\n" in parameters["proposer_model"]:
+    if "\n" in str(parameters["proposer_model"]):
         parameters["proposer_model"] = ShownNeuron(parameters["proposer_model"])
-    circuit = CconCircuit(name=description["circuit"], **parameters)
+    circuit = CconCircuit(name=description["circuit"], **parameters)  # type: ignore[arg-type]
     learner = Learner(circuit, description["seed"])
     learner.inputs = tuple((column, category) for column, category in description["inputs"])
     learner.classes = tuple(description["classes"])

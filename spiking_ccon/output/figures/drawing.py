@@ -1,17 +1,27 @@
 """Draws a panel with Matplotlib."""
 
 import textwrap
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.container import Container
 
 from spiking_ccon.output.figures.diagram import Diagram
 from spiking_ccon.output.figures.panel import BLACK, GREY, Image, Panel, Series
 
-_PLAIN: dict[str, Any] = {"parse_math": False}  # a user's $x$ is text
-_STYLES: dict[str, dict[str, Any]] = {
+
+class _Style(TypedDict, total=False):
+    linewidth: float
+    linestyle: str
+    drawstyle: str
+    marker: str
+    markersize: float
+
+
+_STYLES: dict[str, _Style] = {
     "line": {"linewidth": 1.5},
     "dashed": {"linewidth": 1, "linestyle": "--"},
     "steps": {"linewidth": 1.2, "drawstyle": "steps-post"},
@@ -21,6 +31,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def draw(panel: Panel, ax: Axes | None = None) -> Axes:
+    """No text is parsed as mathematics, so that a user's $x$ stays as it is."""
     if ax is None:
         import matplotlib.pyplot
 
@@ -41,16 +52,18 @@ def draw(panel: Panel, ax: Axes | None = None) -> Axes:
         start = max(span.start, first)
         ax.axvline(start, color=GREY, linewidth=0.8, linestyle=":")
         if min(span.stop, last) - start > (last - first) / 12 or span is panel.spans[0]:
-            ax.text(start, 1.005, span.text, transform=ax.get_xaxis_transform(), fontsize=8, va="bottom", **_PLAIN)
+            ax.text(
+                start, 1.005, span.text, transform=ax.get_xaxis_transform(), fontsize=8, va="bottom", parse_math=False
+            )
     title = "\n".join([panel.title, *textwrap.wrap(panel.note, 120)])
     above = 11 * max((span.text.count("\n") + 1 for span in panel.spans), default=0)
-    ax.set_title(title, loc="left", fontsize=10, pad=6 + above, **_PLAIN)
-    ax.set_xlabel(panel.x_label, **_PLAIN)
-    ax.set_ylabel(panel.y_label, **_PLAIN)
+    ax.set_title(title, loc="left", fontsize=10, pad=6 + above, parse_math=False)
+    ax.set_xlabel(panel.x_label, parse_math=False)
+    ax.set_ylabel(panel.y_label, parse_math=False)
     ax.set(xscale="log" if panel.x_log else "linear", yscale="log" if panel.y_log else "linear")
     for axis, ticks in ((ax.xaxis, panel.x_ticks), (ax.yaxis, panel.y_ticks)):
         if ticks:
-            axis.set_ticks([place for place, _ in ticks], [text for _, text in ticks], fontsize=8, **_PLAIN)
+            axis.set_ticks([place for place, _ in ticks], [text for _, text in ticks], fontsize=8, parse_math=False)
         elif axis.get_scale() == "linear":
             axis.get_major_formatter().set_useOffset(False)  # type: ignore[attr-defined]
     if sum(len(text) for _, text in panel.x_ticks) > 70:
@@ -62,7 +75,7 @@ def draw(panel: Panel, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _draw_series(series: Series, ax: Axes) -> Any:
+def _draw_series(series: Series, ax: Axes) -> Artist | Container:
     if series.kind == "spikes":
         return ax.plot(*series.segments(), color=series.colour, linewidth=0.9, solid_capstyle="butt")[0]
     if series.kind == "bars":
@@ -77,17 +90,21 @@ def _draw_series(series: Series, ax: Axes) -> Any:
 
 def _draw_image(image: Image, ax: Axes) -> None:
     largest = float(np.nanmax(np.abs(image.values))) or 1
-    options: dict[str, Any] = {
-        "amount": {"cmap": "Blues", "vmin": 0, "vmax": largest},
-        "signed": {"cmap": "RdBu_r", "vmin": -largest, "vmax": largest},
-        "classes": {
-            "cmap": ListedColormap(list(image.colours)),
-            "vmin": -0.5,
-            "vmax": len(image.colours) - 0.5,
-            "alpha": 0.3,
-        },
-    }[image.scale]  # type: ignore[assignment]
-    mesh = ax.pcolormesh(image.x, image.y, image.values, shading="nearest", rasterized=True, **options)
+    colours: str | ListedColormap = "RdBu_r" if image.scale == "signed" else "Blues"
+    lowest, alpha = -largest if image.scale == "signed" else 0, None
+    if image.scale == "classes":
+        colours, lowest, largest, alpha = ListedColormap(list(image.colours)), -0.5, len(image.colours) - 0.5, 0.3
+    mesh = ax.pcolormesh(
+        image.x,
+        image.y,
+        image.values,
+        shading="nearest",
+        rasterized=True,
+        cmap=colours,
+        vmin=lowest,
+        vmax=largest,
+        alpha=alpha,
+    )
     ax.set_aspect("equal" if image.square else "auto")
     for (row, column), value in np.ndenumerate(image.values) if image.numbered else ():
         colour = "white" if value > largest / 2 else "black"
@@ -97,7 +114,7 @@ def _draw_image(image: Image, ax: Axes) -> None:
 
 
 def draw_diagram(diagram: Diagram, ax: Axes) -> Axes:
-    drawn: dict[str, Any] = {}
+    drawn: dict[str, object] = {}
     for name, (x, y, text, colour) in diagram.boxes.items():
         frame = {"boxstyle": "round,pad=0.6", "fc": "white", "ec": colour, "lw": 2}
         drawn[name] = ax.text(x, y, text, ha="center", va="center", bbox=frame).get_bbox_patch()

@@ -2,23 +2,25 @@
 
 import base64
 import html
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
+from spiking_ccon.aliases import JsonObject
 from spiking_ccon.output.figures.panel import Image, Panel, Series
 
 _PIXELS = 220  # of an ordinary panel's plot
-_STYLES: dict[str, dict[str, Any]] = {
-    "line": {"mode": "lines", "line": {"width": 1.5}},
-    "dashed": {"mode": "lines", "line": {"dash": "dash", "width": 1}},
-    "steps": {"mode": "lines", "line": {"shape": "hv", "width": 1.2}},
-    "spikes": {"mode": "lines", "line": {"width": 1.2, "simplify": False}},
-    "dots": {"mode": "markers", "marker": {"size": 6}},
-    "crosses": {"mode": "markers", "marker": {"size": 6, "symbol": "x"}},
-    "bars": {"type": "bar", "opacity": 0.7},
+# Each kind of series has a trace's own keys, the part of it that is painted, and that part's keys.
+_STYLES: dict[str, tuple[JsonObject, str, JsonObject]] = {
+    "line": ({"mode": "lines"}, "line", {"width": 1.5}),
+    "dashed": ({"mode": "lines"}, "line", {"dash": "dash", "width": 1}),
+    "steps": ({"mode": "lines"}, "line", {"shape": "hv", "width": 1.2}),
+    "spikes": ({"mode": "lines"}, "line", {"width": 1.2, "simplify": False}),
+    "dots": ({"mode": "markers"}, "marker", {"size": 6}),
+    "crosses": ({"mode": "markers"}, "marker", {"size": 6, "symbol": "x"}),
+    "bars": ({"type": "bar", "opacity": 0.7}, "marker", {}),
 }
-_SCALES: dict[str, dict[str, Any]] = {
+_SCALES: dict[str, JsonObject] = {
     "amount": {"colorscale": [[0, "#FFFFFF"], [0.5, "#6BAED6"], [1, "#08306B"]], "zmin": 0},
     "signed": {"colorscale": [[0, "#053061"], [0.5, "#F7F7F7"], [1, "#67001F"]], "zmid": 0},
 }
@@ -39,7 +41,7 @@ def _packed(values: np.ndarray, exact: bool = True) -> dict[str, str]:
     return {"dtype": packed.dtype.str[1:], "shape": shape, "bdata": base64.b64encode(packed.tobytes()).decode()}
 
 
-def as_data(panel: Panel) -> dict[str, Any]:
+def as_data(panel: Panel) -> JsonObject:
     quantities = f"{_text(panel.x_label) or 'x'}: %{{x}}<br>{_text(panel.y_label) or 'y'}: %{{y}}"
     traces = [_heatmap(panel.image, quantities)] if panel.image else []
     named: set[str] = {""}
@@ -56,42 +58,51 @@ def as_data(panel: Panel) -> dict[str, Any]:
     return found | {"traces": traces, "layout": layout, "spans": spans}
 
 
-def details_as_data(details: dict[str, np.ndarray]) -> dict[str, list[Any]]:
-    def shown(value: Any) -> Any:
+def details_as_data(details: dict[str, np.ndarray]) -> dict[str, list[object]]:
+    def shown(value: object) -> object:
         return _text(value) if isinstance(value, str) else f"{value:.5g}" if isinstance(value, float) else value
 
     return {_text(name): list(map(shown, values.tolist())) for name, values in details.items()}
 
 
-def _axis(label: str, ticks: Any, bounds: Any) -> dict[str, Any]:
-    axis: dict[str, Any] = {"title": {"text": _text(label)}} | ({"range": list(bounds)} if bounds else {})
+def _axis(label: str, ticks: Sequence[tuple[float, str]], bounds: tuple[float, float] | None) -> JsonObject:
+    axis: JsonObject = {"title": {"text": _text(label)}} | ({"range": list(bounds)} if bounds else {})
     if ticks:
         axis |= {"tickvals": [float(place) for place, _ in ticks], "ticktext": [_text(text) for _, text in ticks]}
     return axis
 
 
-def _trace(series: Series, quantities: str) -> dict[str, Any]:
-    name, style = _text(series.name), _STYLES[series.kind]
-    trace: dict[str, Any] = {
+def _trace(series: Series, quantities: str) -> JsonObject:
+    name = _text(series.name)
+    style, painted, paint = _STYLES[series.kind]
+    paint = paint | {"color": series.colour}
+    if series.sizes is not None:
+        paint["size"] = series.sizes.tolist()
+    tooltip = [f"<b>{name}</b>"] if name else []
+    tooltip.append("Time (s): %{x}" if series.kind == "spikes" else quantities)
+    tooltip += [f"{each}: %{{customdata[{place}]:.4g}}" for place, each in enumerate(series.details)]
+    trace: JsonObject = {
         "type": "scatter",
         "x": _packed(series.x),
         "y": _packed(series.y),
         "name": name,
         "legendgroup": name,
-    } | style
-    painted = "marker" if series.kind in ("dots", "crosses", "bars") else "line"
-    trace[painted] = style.get(painted, {}) | {"color": series.colour}
-    trace[painted] |= {} if series.sizes is None else {"size": series.sizes.tolist()}
-    rows = [f"<b>{name}</b>"] * bool(name) + ["Time (s): %{x}" if series.kind == "spikes" else quantities]
-    rows += [f"{each}: %{{customdata[{place}]:.4g}}" for place, each in enumerate(series.details)]
-    trace["hovertemplate"] = "<br>".join(rows) + "<extra></extra>"
-    trace |= {"customdata": np.column_stack(list(series.details.values())).tolist()} if series.details else {}
-    trace |= {"spikeHeight": series.width or 1} if series.kind == "spikes" else {}
-    trace |= {} if series.proposals is None else {"proposals": series.proposals.tolist()}
-    return trace | ({} if series.error is None else {"error_y": {"array": series.error.tolist(), "thickness": 1}})
+        "hovertemplate": "<br>".join(tooltip) + "<extra></extra>",
+        painted: paint,
+        **style,
+    }
+    if series.details:
+        trace["customdata"] = np.column_stack(list(series.details.values())).tolist()
+    if series.kind == "spikes":
+        trace["spikeHeight"] = series.width or 1
+    if series.proposals is not None:
+        trace["proposals"] = series.proposals.tolist()
+    if series.error is not None:
+        trace["error_y"] = {"array": series.error.tolist(), "thickness": 1}
+    return trace
 
 
-def _heatmap(image: Image, quantities: str) -> dict[str, Any]:
+def _heatmap(image: Image, quantities: str) -> JsonObject:
     count = len(image.colours)
     steps = [[(n + side) / count, colour] for n, colour in enumerate(image.colours) for side in (0, 1)]
     classes = {"colorscale": steps, "zmin": -0.5, "zmax": count - 0.5, "opacity": 0.3, "hoverinfo": "skip"}

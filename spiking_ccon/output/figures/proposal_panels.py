@@ -86,7 +86,8 @@ def intervals_beside_their_law(run: Record) -> Panel:
     if run.activity.replayed or "rate_hz" not in run.parameters:
         return panel
     given = {name: each for name, each in run.parameters.items() if not isinstance(each, str)}
-    x, mean = np.linspace(*np.histogram_bin_edges(measured, 1), 200), 1000 / given["rate_hz"]
+    shortest, longest = np.histogram_bin_edges(measured, 1)
+    x, mean = np.linspace(shortest, longest, 200), 1000 / given["rate_hz"]
     if "shape" in given:
         dead = max(given["refractory_ms"] - 2 * given["delay_ms"], 0)
         law, name = _gamma(x - dead, np.array([given["shape"]]), mean), f"Gamma, shape {given['shape']:g}"

@@ -8,7 +8,7 @@ import platform
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 from spiking_ccon._system.files import staged_folder
 from spiking_ccon.errors import SimulationError, UserError
@@ -27,6 +27,10 @@ _JOBS = {
     "wine-log.txt": _PAPER_FILES,
 }
 FILES = {"run": _RUN_FILES, "sweep": _SWEEP_FILES, "paper": _PAPER_FILES}
+
+
+class SavedModel(Protocol):
+    def save(self, path: Path, /) -> None: ...
 
 
 def check_job_folder(folder: Path, overwrite: bool, job: str = "run") -> None:
@@ -59,7 +63,7 @@ def replacing(folder: Path, spared: str | None = None) -> Iterator[Path]:
                 (folder / parent).rmdir()
 
 
-def write_folder(run: Record, folder: Path, model: Any, overwrite: bool, continued: bool = False) -> None:
+def write_folder(run: Record, folder: Path, model: SavedModel | None, overwrite: bool, continued: bool = False) -> None:
     """If the run `continued` the one in the folder, that one's files move to `earlier/`."""
     from spiking_ccon.output.files import netcdf
     from spiking_ccon.output.views import view_of

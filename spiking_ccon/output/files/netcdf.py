@@ -8,13 +8,16 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from spiking_ccon.errors import UserError
 from spiking_ccon.records.activity import Activity, Table
 from spiking_ccon.records.results import FORMAT_VERSION, Record, check_format
+
+if TYPE_CHECKING:
+    import xarray
 
 RUN_FILE = "run.nc"
 _DIMENSIONS = {
@@ -44,6 +47,7 @@ _DIMENSIONS = {
 _OVER_TIME = {"states": ("trial", "time"), "inputs": ("time",)}
 _ACTIVITY_VALUES = ("dt_s", "duration_s", "replayed", "units")
 
+SomeRecord = TypeVar("SomeRecord", bound=Record)
 Variables = dict[str, tuple[tuple[str, ...], np.ndarray]]  # each with its dimensions
 
 
@@ -76,7 +80,7 @@ def write_record(run: Record, path: Path) -> None:
     path.write_bytes(_as_netcdf(groups, attributes))
 
 
-def _as_netcdf(groups: Mapping[str, Variables], attributes: Mapping[str, Any]) -> memoryview:
+def _as_netcdf(groups: Mapping[str, Variables], attributes: Mapping[str, object]) -> memoryview:
     """In memory, since HDF5 cannot recover from a full disk; and without xarray, which takes a second to start."""
     import h5netcdf
 
@@ -103,7 +107,7 @@ def _posterior(samples: Mapping[str, np.ndarray]) -> Variables:
     return {**numbers, **{names[name]: (axes, values) for name, values in samples.items()}}
 
 
-def as_arviz(samples: Mapping[str, np.ndarray]) -> Any:
+def as_arviz(samples: Mapping[str, np.ndarray]) -> "xarray.DataTree":
     """ArviZ 1 works on xarray's trees, and ArviZ 0 has a class of its own."""
     import xarray
 
@@ -128,7 +132,7 @@ def _stored_names(names: list[str]) -> dict[str, str]:
     return stored
 
 
-def read_record(path: Path, kinds: Mapping[str, type[Record]]) -> Any:
+def read_record(path: Path, kinds: Mapping[str, type[SomeRecord]]) -> SomeRecord:
     import xarray
 
     file = path / RUN_FILE if path.is_dir() else path
@@ -167,5 +171,5 @@ def read_record(path: Path, kinds: Mapping[str, type[Record]]) -> Any:
         raise UserError(f"{file} is truncated, damaged or not a saved run ({error}).") from None
 
 
-def _arrays(node: Any) -> Table:
-    return {name: variable.to_numpy() for name, variable in node.data_vars.items()}
+def _arrays(node: "xarray.DataTree") -> Table:
+    return {str(name): variable.to_numpy() for name, variable in node.data_vars.items()}

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"[-+]?[0-9]+\.?[0-9]*([eE][-+]?[0-9]+)?")
 _ROWS_AT_A_TIME = 4096
 
 
-def inert(cell: Any) -> Any:
+def inert(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
     if not isinstance(cell, str):
         return cell
@@ -24,7 +24,7 @@ def inert(cell: Any) -> Any:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text) else text
 
 
-def write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
+def write_table(path: Path, rows: Sequence[dict[str, object]]) -> None:
     columns = list(dict.fromkeys(name for row in rows for name in row))
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
@@ -38,7 +38,7 @@ def write_columns(path: Path, columns: dict[str, np.ndarray]) -> None:
         np.savetxt(file, np.column_stack(list(columns.values())), "%.13g", ",")
 
 
-def write_probabilities(file: IO[str], classes: Sequence[Any], blocks: Iterable[np.ndarray]) -> None:
+def write_probabilities(file: IO[str], classes: Sequence[object], blocks: Iterable[np.ndarray]) -> None:
     writer = csv.writer(file, lineterminator="\n")
     for number, block in enumerate(blocks):
         if not number:  # only now, so that an error leaves no half-written table

@@ -4,7 +4,6 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 MOST_LISTED = 12
 _LONGEST_NAME = 24
@@ -33,7 +32,7 @@ def distinct(names: Sequence[object]) -> list[str]:
     return [name + f" ({place})" * (counts[name] > 1) for place, name in enumerate(shown)]
 
 
-def listed(names: Sequence[Any]) -> str:
+def listed(names: Sequence[object]) -> str:
     whole = list(map(printable, names[:MOST_LISTED]))
     more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
     return ", ".join(whole if max(map(len, whole), default=0) <= 60 else distinct(whole)) + more
@@ -59,7 +58,7 @@ def with_error(value: float, error: float) -> str:
     return f"{value:.{min(digits, 16)}e} ± {error:.1e}"
 
 
-def finite_or_none(value: Any) -> Any:
+def finite_or_none(value: object) -> object:
     """JSON has no NaN."""
     if isinstance(value, dict):
         return {key: finite_or_none(each) for key, each in value.items()}

@@ -1,8 +1,8 @@
 """A run in a few lines: for the terminal, a notebook, the report, and as JSON."""
 
 import html
-from typing import Any
 
+from spiking_ccon.aliases import JsonObject
 from spiking_ccon.output.text.wording import finite_or_none, printable
 from spiking_ccon.output.views import view_of
 from spiking_ccon.records.results import Record
@@ -10,12 +10,12 @@ from spiking_ccon.records.results import Record
 _ALWAYS = ("job", "source", "circuit", "engine", "seed", "proposals", "accepted", "acceptance")
 
 
-def as_json(run: Record) -> dict[str, Any]:
+def as_json(run: Record) -> JsonObject:
     result = {name: getattr(run, name) for name in _ALWAYS} | view_of(run).json()
     if run.activity.neurons:
         result["simulated_seconds"] = run.activity.duration_s
         result["spikes"] = {name: int(table["spikes"].sum()) for name, table in run.activity.neurons.items()}
-    return finite_or_none(result | {"notices": run.notices})
+    return {key: finite_or_none(value) for key, value in (result | {"notices": run.notices}).items()}
 
 
 def lines(run: Record) -> list[tuple[str, str]]:

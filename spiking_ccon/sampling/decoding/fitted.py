@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -42,9 +42,10 @@ class Fitted:
     @classmethod
     def load(cls, path: Path) -> Self:
         with opened_model(path, _KIND) as (description, arrays):
-            variables, units = (tuple(map(str, description[key])) for key in ("variables", "units"))
+            variables, units = (tuple(map(str, cast(list[object], description[key]))) for key in ("variables", "units"))
             grid = tuple(np.split(arrays["grid"], np.cumsum(arrays["shape"])[:-1]))
             rates = arrays["rates"].reshape(len(units), arrays["shape"].prod())
-            circular, visited = tuple(map(bool, description["circular"])), arrays["visited"].reshape(rates.shape[1])
+            circular = tuple(map(bool, cast(list[object], description["circular"])))
+            visited = arrays["visited"].reshape(rates.shape[1])
             tuning = Tuning(variables, grid, circular, rates, visited, float(arrays["fading_s"]))
             return cls(tuning, units, arrays["steps"].reshape(len(variables)))

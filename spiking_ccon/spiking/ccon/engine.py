@@ -14,7 +14,7 @@ from spiking_ccon.records.activity import Activity, Recorder, Table
 from spiking_ccon.spiking.ccon.halves import run_in_halves
 from spiking_ccon.spiking.ccon.setup import CconSetup
 from spiking_ccon.spiking.loop.running import Runner, gained
-from spiking_ccon.spiking.standalone.blueprint import Values, Watched
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Watched
 from spiking_ccon.spiking.standalone.standby import StandbyBinary
 
 TAPES = tuple(f"tape.{name}" for name in ("prediction", *(f"trace{n}" for n in range(len(TRACE_NAMES)))))
@@ -85,7 +85,7 @@ class SpikingEngine:
             )
         return after, found
 
-    def _carried(self, state: State, setup: CconSetup, runner: Runner) -> Values:
+    def _carried(self, state: State, setup: CconSetup, runner: Runner) -> Arrays:
         """The neurons' own state. A model has learned none of it, so where it does not fit they start afresh."""
         sizes, held = runner.layout["lasting"], state.neurons
         shared = runner.layout["shared"]
@@ -116,7 +116,7 @@ def _gains_from_halves(setup: CconSetup, state: State, rows: int) -> bool:
 
 
 def block_record(
-    setup: CconSetup, read: Values, rows: int, circuits: int, before: Values, after: Values
+    setup: CconSetup, read: Arrays, rows: int, circuits: int, before: Arrays, after: Arrays
 ) -> BlockRecord:
     rates, *traces = (read[name][: rows * setup.classes].reshape(rows, -1)[:, :circuits] for name in TAPES)
     if setup.population:

@@ -7,14 +7,14 @@ and each does all the arithmetic on that itself. So the result has the same bits
 import socket
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
 from spiking_ccon.spiking.ccon.setup import CconSetup
 from spiking_ccon.spiking.loop.running import Outcome, Runner, abortable
 from spiking_ccon.spiking.standalone.binary import Binary
-from spiking_ccon.spiking.standalone.blueprint import Blueprint, Values
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Blueprint, Values
+from spiking_ccon.spiking.standalone.children import Child
 
 
 class _Half(Binary):
@@ -22,16 +22,16 @@ class _Half(Binary):
         super().__init__(blueprint)
         self._partner = partner
 
-    def _started(self, *words: str, **options: Any) -> Any:
+    def _started(self, *words: str, **options: object) -> Child:
         with self._partner:  # closed here, so that either process notices when the other ends
             return super()._started(str(self._partner.fileno()), pass_fds=[self._partner.fileno()])
 
 
 def run_in_halves(
-    whole: Runner, setup: CconSetup, values: Values, state: Values, read: Mapping[str, int | None]
+    whole: Runner, setup: CconSetup, values: Values, state: Arrays, read: Mapping[str, int | None]
 ) -> Outcome:
     """`read` has the tapes, by row and circuit, and what both halves have alike."""
-    circuits, inputs = len(state["chains.place"]), values["settings.input_count"]
+    circuits, inputs = len(state["chains.place"]), int(np.asarray(values["settings.input_count"]))
     cut = circuits // 2
     runners = [whole.through(_Half(setup.blueprint, each)) for each in socket.socketpair()]
     workers, runs = ThreadPoolExecutor(2), list[Future]()

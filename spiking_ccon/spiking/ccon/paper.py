@@ -4,14 +4,19 @@ Each weight keeps the last row's chain. Kernel units, one per sample, sum its de
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from spiking_ccon.model.ccon import constants
+from spiking_ccon.model.ccon.state import State
 from spiking_ccon.spiking.ccon.tracking import TrackingEquations
 from spiking_ccon.spiking.loop import curves, timing
 from spiking_ccon.spiking.loop.shorthand import every_step, label, link, summing
+from spiking_ccon.spiking.standalone.blueprint import Arrays
+
+if TYPE_CHECKING:
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 SETTINGS = """
 start_key : 1 (shared)
@@ -76,14 +81,14 @@ class PaperEquations(TrackingEquations):
         """Equation 6 is a softmax of the log outputs."""
         return curves.softplus("surprise", "-drive") + "evidence = choose(predicting, -surprise, drive)"
 
-    def add_prior(self, assembly: Any) -> None:
+    def add_prior(self, assembly: "Assembly") -> None:
         _add_kernels(assembly, self.chain_length)
 
-    def chain_values(self, state: Any) -> dict[str, Any]:
+    def chain_values(self, state: State) -> Arrays:
         return {"samples.value": state.chain, "chains.chain_length": state.chain_length}
 
 
-def _add_kernels(assembly: Any, length: int) -> None:
+def _add_kernels(assembly: "Assembly", length: int) -> None:
     frame, chains, weights = assembly["frame_clock"], assembly["chains"], assembly["weights"]
     link(chains, weights, "bandwidth", index="cursor")
     samples = assembly.group("samples", len(weights) * length, "value : 1\nfresh : 1\nof_weight : integer", clock=frame)

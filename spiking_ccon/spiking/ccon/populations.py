@@ -4,7 +4,7 @@ Interneurons count the output spikes of all circuits and inhibit them all. The i
 fixed speed, so it settles where the output rates sum to one: at the softmax.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from spiking_ccon.spiking.ccon.setup import POPULATION_HZ, CconBlueprint
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.assembly import Assembly
 from spiking_ccon.spiking.loop.shorthand import every_step, label, link, summing
+
+if TYPE_CHECKING:
+    import brian2
 
 SETTINGS = """
 presentation_steps : 1 (shared)
@@ -96,10 +99,13 @@ inhibition -= dt/{_INHIBITION_TIME}"""
     every_step(pools, settle, timing.after(timing.INPUT, -1))
 
 
-def _population(assembly: Any, name: str, role: str, circuits: int | None, units: int, branch: int) -> Any:
+def _population(
+    assembly: Assembly, name: str, role: str, circuits: int | None, units: int, branch: int
+) -> "brian2.NeuronGroup":
     size = assembly.blueprint.population
-    firing = {"threshold": "v >= 1", "reset": "v -= 1\nspikes += labelled"}
-    neurons = assembly.population(name, role, circuits, units * size, _NEURON, **firing)
+    neurons = assembly.population(
+        name, role, circuits, units * size, _NEURON, threshold="v >= 1", reset="v -= 1\nspikes += labelled"
+    )
     label(neurons, "unit", np.arange(len(neurons)) // size)
     link(neurons, assembly["context"], "opening learned ticks labelled")
     link(neurons, assembly["chains"], "phase")

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from spiking_ccon.spiking.ccon.paper import PaperEquations
 from spiking_ccon.spiking.ccon.tracking import TrackingEquations
 from spiking_ccon.spiking.loop.pools import MAX_SYNAPSES, Loop, Pools, proposer_for, room_for
 from spiking_ccon.spiking.loop.proposers import BUSIEST
-from spiking_ccon.spiking.standalone.blueprint import Blueprint, Values, Watched
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Blueprint, Values, Watched
 
 MAX_POPULATION_NEURONS = 2_000_000
 POPULATION_HZ = 60  # of a unit at its largest value
@@ -72,9 +72,17 @@ class CconSetup:
     longest_step: float | None = None  # in a user's network
 
     @classmethod
-    def holding(cls, circuit: CconCircuit, seed: int, classes: int, inputs: int, **rest: Any) -> "CconSetup":
+    def holding(
+        cls, circuit: CconCircuit, seed: int, classes: int, inputs: int, longest_step: float | None = None
+    ) -> "CconSetup":
         rule = rule_of(circuit)
-        setup = cls(circuit, seed, room_for_classes(classes), room_for(inputs, _equations(rule).fewest_inputs), **rest)
+        setup = cls(
+            circuit,
+            seed,
+            room_for_classes(classes),
+            room_for(inputs, _equations(rule).fewest_inputs),
+            longest_step=longest_step,
+        )
         synapses = classes * (len(rule.layout(inputs).source) + classes) * setup.slots
         if synapses > MAX_SYNAPSES:
             raise UserError(
@@ -145,10 +153,10 @@ class CconSetup:
         }
         return self.loop.settings | {f"settings.{name}": value for name, value in settings.items()}
 
-    def plastic(self, state: State) -> Values:
+    def plastic(self, state: State) -> Arrays:
         """The part of the state that both engines share."""
         rule = self.blueprint.rule
-        values: Values = {f"weights.{name}": plane for name, plane in zip(rule.planes, state.synapses, strict=False)}
+        values = {f"weights.{name}": plane for name, plane in zip(rule.planes, state.synapses, strict=False)}
         values |= {f"context.{name}": state.context[n : n + 1] for n, name in enumerate(CONTEXT)}
         values["chains.place"] = state.place
         return values | rule.chain_values(state)
@@ -211,7 +219,7 @@ class CconSetup:
 
 
 @lru_cache(maxsize=2)
-def _wiring(rule: Rule, slots: int, circuits: int, inputs: int) -> Values:
+def _wiring(rule: Rule, slots: int, circuits: int, inputs: int) -> Arrays:
     layout = rule.layout(inputs)
     count = len(layout.source)
     owner = np.arange(circuits)[:, None]

@@ -1,9 +1,14 @@
 """Our learning rule as Brian2 statements. `paper.py` has the paper's; `model/ccon/` has what both engines share."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from spiking_ccon.model.ccon import constants
+from spiking_ccon.model.ccon.state import State
+from spiking_ccon.spiking.standalone.blueprint import Arrays
+
+if TYPE_CHECKING:
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 _WIDTH = f"larger(row_width*width_factor, {constants.WIDTH_PER_LEVEL}*level)"
 
@@ -33,8 +38,8 @@ predicted = familiarity*exp_of(log_gain)*(drive - base) + base_evidence
 # The class slots show every class equally often. Their drives make up for that, so a rare class stays rare.
 evidence = choose(predicting, predicted, drive + int(slot >= {replay_slots})*rarity)"""
 
-    def add_prior(self, assembly: Any) -> None:
+    def add_prior(self, assembly: "Assembly") -> None:
         """A Gaussian prior needs no groups of its own."""
 
-    def chain_values(self, state: Any) -> dict[str, Any]:
+    def chain_values(self, state: State) -> Arrays:
         return {}

@@ -1,10 +1,11 @@
 """CCON on a table, in a user's own network."""
 
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from spiking_ccon.aliases import RowsLike
 from spiking_ccon.config import CconCircuit
 from spiking_ccon.errors import UserError, whole_number
 from spiking_ccon.model.ccon.engine import Block
@@ -17,11 +18,14 @@ from spiking_ccon.streams.any_source import array_stream
 from spiking_ccon.streams.inputs import new_inputs
 from spiking_ccon.tables.options import Known
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 LONGEST_STEP_S = 1e-3  # so that spikes reach the user's neurons on time
 
 
 class TableNetwork(CconNetwork):
-    def __init__(self, X: Any, y: Any, circuit: CconCircuit, seed: int) -> None:
+    def __init__(self, X: RowsLike, y: "ArrayLike", circuit: CconCircuit, seed: int) -> None:
         learner, block = _one_block(Learner(circuit, seed), X, y)
         classes = len(learner.classes)
         setup = CconSetup.holding(circuit, seed, classes, len(learner.inputs), longest_step=LONGEST_STEP_S)
@@ -35,7 +39,7 @@ class TableNetwork(CconNetwork):
         LoopGuard(self, values, "ccon_network", neuron_ports(self))
 
 
-def _one_block(learner: Learner, X: Any, y: Any) -> tuple[Learner, Block]:
+def _one_block(learner: Learner, X: RowsLike, y: "ArrayLike") -> tuple[Learner, Block]:
     stream = array_stream(X, y, Known())
     whole_number("The number of rows", stream.length, 1, MAX_BLOCK_ROWS)
     rows, *more = stream.chunks()

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -91,7 +91,7 @@ class SpikingColumns:
         state["chains.bias"] = level.thresholds
         width = max(min(2 * shown, 8, _RECORDED_PROPOSALS // level.weights.size, circuit.sweeps // 2), 1)
         circuits = range(columns) if self._recording.circuits is None else self._recording.circuits
-        steps = values["settings.frame_steps"] * circuit.proposers * len(circuits)
+        steps = cast(int, values["settings.frame_steps"]) * circuit.proposers * len(circuits)
         recorder = Recorder(
             self._recording, self._recording.spans(circuit.sweeps, width, level.weights.size, steps), circuits
         )
@@ -102,7 +102,7 @@ class SpikingColumns:
 
         neurons = runner.counts({}, state, {"": state["chains.ticks"] * loop.dt})
         proposals, accepted = (int(state[name].sum()) for name in ("chains.proposals", "chains.moves"))
-        sweep_s = values["frame_clock.dt"]
+        sweep_s = cast(float, values["frame_clock.dt"])
         activity = recorder.activity(neurons, loop.dt, circuit.sweeps * sweep_s, units=runner.units)
         return Training(Level(state["weights.weight"], state["chains.bias"]), proposals, accepted, activity, sweep_s)
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import brian2
 import numpy as np
@@ -13,7 +13,10 @@ from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.primitives import FUNCTIONS
 from spiking_ccon.spiking.loop.regularities import Regularities
 from spiking_ccon.spiking.loop.shorthand import Stage, bare, every_step, label, link, schedule, tidy
-from spiking_ccon.spiking.standalone.blueprint import Values, Watched
+from spiking_ccon.spiking.standalone.blueprint import ElectrodeLayout, Layout, Values, Watched
+
+if TYPE_CHECKING:
+    from spiking_ccon.spiking.loop.guard import Guard
 
 _NETWORK_OBJECTS = (brian2.NeuronGroup, brian2.Synapses, brian2.EventMonitor)
 
@@ -26,26 +29,25 @@ class Assembly(brian2.BrianObject):
     """
 
     add_to_magic_network = True
+    guard: "Guard"  # Only a circuit in a user's network has one, which checks it before each run.
 
     def __init__(self, settings: str, name: str) -> None:
         super().__init__(name=f"{name}*", when="before_start", order=-100, dt=brian2.ms)
         self.functions = dict(FUNCTIONS)
-        self.members: dict[str, Any] = {}
+        self.members: dict[str, brian2.BrianObject] = {}
         self.models: dict[str, str] = {}  # the equations as they were written
-        self.populations: dict[
-            str, tuple[str, int, Stage]
-        ] = {}  # each one's group, size per circuit, and when it fires
+        # Each population has its group, its size per circuit, and the stage at which it fires.
+        self.populations: dict[str, tuple[str, int, Stage]] = {}
         self.lasting: dict[str, int] = {}  # the variables that outlast a block, and their size per circuit
         self.shared: list[str] = []  # those of them that belong to no one circuit
         self.decided: dict[str, str] = {}  # by column of the record of proposals, the chain's variable
         self.regular = Regularities()
-        self.guard: Any = None  # in a user's network: checks it before each run
         self._clock = self.add_clock("clock")
         self._settings: list[str] = []
         if settings:
             self._settings = list(self.group("settings", 1, settings).equations.parameter_names)
 
-    def __getitem__(self, role: str) -> Any:
+    def __getitem__(self, role: str) -> brian2.BrianObject:
         if role not in self.members:
             raise KeyError(str(unknown("part", role, self.members)))
         return self.members[role]
@@ -56,7 +58,7 @@ class Assembly(brian2.BrianObject):
     def __iter__(self) -> Iterator[brian2.BrianObject]:
         return iter(self.contained_objects)
 
-    def add(self, role: str, member: Any) -> Any:
+    def add(self, role: str, member: brian2.BrianObject) -> brian2.BrianObject:
         self.members[role] = member
         if isinstance(member, _NETWORK_OBJECTS):
             self.contained_objects.append(member)
@@ -65,9 +67,11 @@ class Assembly(brian2.BrianObject):
     def add_clock(self, role: str, steps: int = 1) -> brian2.Clock:
         return self.add(role, brian2.Clock(steps * brian2.ms, name=f"{self.name}_{role}"))
 
-    def group(self, role: str, size: int, model: Any, settings: bool = True, **options: Any) -> brian2.NeuronGroup:
+    def group(
+        self, role: str, size: int, model: str | brian2.Equations, settings: bool = True, **options: object
+    ) -> brian2.NeuronGroup:
         self.models[role] = tidy(str(model))
-        options |= {"reset": tidy(options["reset"])} if "reset" in options else {}
+        options |= {"reset": tidy(str(options["reset"]))} if "reset" in options else {}
         group = brian2.NeuronGroup(size, model, **self._options(role, options))
         for setting in self._settings if settings else ():
             group.variables.add_reference(setting, self["settings"])
@@ -79,16 +83,17 @@ class Assembly(brian2.BrianObject):
         role: str,
         circuits: int | None,
         size: int,
-        model: Any,
+        model: str | brian2.Equations,
         fires: Stage = timing.FIRE,
-        **options: Any,
+        settings: bool = True,
+        **options: object,
     ) -> brian2.NeuronGroup:
         """A group that spikes, with `size` neurons per circuit. It has `spikes`, a count, and `spike_time`.
 
         With None for `circuits`, all circuits share it.
         """
         shared, circuits = circuits is None, circuits or 1
-        group = self.group(role, circuits * size, model, **options)
+        group = self.group(role, circuits * size, model, settings, **options)
         label(group, "circuit", np.arange(circuits * size) // size)
         self.regular.in_runs(role, size if size > 1 else circuits, circuit=int(size == 1))
         schedule(group.thresholder["spike"], fires)
@@ -103,17 +108,19 @@ class Assembly(brian2.BrianObject):
         self.lasting |= {f"{role}.{name}": size for name in chosen}
         self.shared += [f"{role}.{name}" for name in chosen if shared]
 
-    def synapses(self, role: str, source: Any, target: Any, model: str = "", **options: Any) -> brian2.Synapses:
+    def synapses(
+        self, role: str, source: brian2.Group, target: brian2.Group, model: str = "", **options: object
+    ) -> brian2.Synapses:
         self.models[role] = tidy(model)
-        if "on_pre" in options:
-            self.models[role] += f"\non_pre:\n{textwrap.indent(tidy(options['on_pre']), '    ')}"
-            options["on_pre"] = bare(options["on_pre"])
+        if on_pre := str(options.get("on_pre", "")):
+            self.models[role] += f"\non_pre:\n{textwrap.indent(tidy(on_pre), '    ')}"
+            options["on_pre"] = bare(on_pre)
         return self.add(role, brian2.Synapses(source, target, model, **self._options(role, options)))
 
-    def _options(self, role: str, options: dict[str, Any]) -> dict[str, Any]:
+    def _options(self, role: str, options: dict[str, object]) -> dict[str, object]:
         return {"name": f"{self.name}_{role}", "clock": self.clock, "namespace": self.functions} | options
 
-    def add_monitors(self, watched: Watched = ()) -> list[Any]:
+    def add_monitors(self, watched: Watched = ()) -> list[brian2.BrianObject]:
         """Records spikes, decisions and the `watched` variables. Returns the objects that run only while recording."""
         found = [
             self._monitor(f"{name}_spikes", self[role], "spike", ["spike_time"], fires)
@@ -131,7 +138,9 @@ class Assembly(brian2.BrianObject):
             found += self._add_electrodes(name, variables)
         return found
 
-    def _monitor(self, role: str, group: Any, event: str, variables: list[str], after: Stage) -> Any:
+    def _monitor(
+        self, role: str, group: brian2.NeuronGroup, event: str, variables: list[str], after: Stage
+    ) -> brian2.EventMonitor:
         when, order = timing.after(after)
         return self.add(
             role, brian2.EventMonitor(group, event, variables, when=when, order=order, name=f"{self.name}_{role}")
@@ -141,7 +150,7 @@ class Assembly(brian2.BrianObject):
         found = {name: (role, size) for name, (role, size, _) in self.populations.items()}
         return found | ({"chain": ("chains", 1)} if "chains" in self else {})
 
-    def _add_electrodes(self, name: str, variables: tuple[str, ...]) -> list[Any]:
+    def _add_electrodes(self, name: str, variables: tuple[str, ...]) -> list[brian2.BrianObject]:
         """They read a population's variables in every step, in the circuits that are `chosen`."""
         if name not in self.watchable():
             raise unknown("population", name, self.watchable())
@@ -173,13 +182,13 @@ class Assembly(brian2.BrianObject):
     def stop_when(self, role: str, condition: str) -> None:
         every_step(self[role], f"stopped = stop_when({condition})", timing.STOP)
 
-    def layout(self, watched: Watched = ()) -> dict[str, Any]:
+    def layout(self, watched: Watched = ()) -> Layout:
         """What the code that reads a run has to know, as plain data."""
         axons = {
             name: [key for key, each in self.members.items() if _is_axon_of(each, self[role])]
             for name, (role, _, _) in self.populations.items()
         }
-        electrodes = {}
+        electrodes: dict[str, ElectrodeLayout] = {}
         for name, variables in watched:
             role, size = self.watchable()[name]
             units = {each: str(brian2.get_unit(self[role].variables[each].dim)) for each in variables}
@@ -224,26 +233,26 @@ class Assembly(brian2.BrianObject):
         """The values that `connect` reads."""
         return []
 
-    def before_run(self, run_namespace: Any) -> None:
+    def before_run(self, run_namespace: object) -> None:
         if hasattr(device := brian2.get_device(), "synapses"):  # the standalone device looks only at the top level
             device.synapses |= {each for each in self if isinstance(each, brian2.Synapses)}
-        if self.guard:
+        if hasattr(self, "guard"):
             self.guard.before_run()
 
     # Brian2 calls these two from `store` and `restore`.
-    def _full_state(self) -> dict[str, Any]:
-        return self.guard.stored() if self.guard else {}
+    def _full_state(self) -> dict[str, object]:
+        return self.guard.stored() if hasattr(self, "guard") else {}
 
-    def _restore_from_full_state(self, state: dict[str, Any]) -> None:
-        if self.guard:
+    def _restore_from_full_state(self, state: dict[str, object]) -> None:
+        if hasattr(self, "guard"):
             self.guard.restored(state)
 
 
-def _is_axon_of(member: Any, group: Any) -> bool:
+def _is_axon_of(member: brian2.BrianObject, group: brian2.NeuronGroup) -> bool:
     return isinstance(member, brian2.Synapses) and member.source.name == group.name and bool(member._pathways)
 
 
-def _is_readable(member: Any, name: str) -> bool:
+def _is_readable(member: brian2.BrianObject, name: str) -> bool:
     if isinstance(member, brian2.EventMonitor):
         return name in member.record_variables
     if isinstance(member, brian2.Synapses):

@@ -3,15 +3,13 @@
 A chain is the dendrite that its evaluators share. What it proposes and accepts is up to the circuit.
 """
 
-from typing import Any
-
 import brian2
 import numpy as np
 
 from spiking_ccon.spiking.loop import evaluators, proposers, timing
 from spiking_ccon.spiking.loop.assembly import Assembly
 from spiking_ccon.spiking.loop.pools import Pools
-from spiking_ccon.spiking.loop.shorthand import every_step, schedule, tidy
+from spiking_ccon.spiking.loop.shorthand import Stage, every_step, schedule, tidy
 
 SETTINGS = (
     proposers.SETTINGS
@@ -108,7 +106,7 @@ moved_post = larger(moved_post, int(landed))
     _add_axons(assembly, pools, "feedback", "evaluators", code, timing.FEEDBACK)
 
 
-def _add_axons(assembly: Assembly, pools: Pools, role: str, source: str, code: str, when: Any) -> None:
+def _add_axons(assembly: Assembly, pools: Pools, role: str, source: str, code: str, when: Stage) -> None:
     """One synapse from each neuron of `source` onto its chain."""
     synapses = assembly.synapses(role, assembly[source], assembly["chains"], on_pre=code, delay=0 * brian2.ms)
     senders = np.arange(len(assembly[source]))

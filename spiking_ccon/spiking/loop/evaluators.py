@@ -1,13 +1,18 @@
 """Evaluator neurons: a spike is the acceptance of a proposal. `duty` names the one that decides in this step."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from spiking_ccon.config import PoolCircuit
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.shorthand import every_step, link, summing
+
+if TYPE_CHECKING:
+    import brian2
+
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 THRESHOLD_NATS = 20  # of a membrane: background input alone all but never gets there
 
@@ -58,7 +63,7 @@ class Evaluator:
         """Code for the chain."""
         return f"noise = {_NOISE[self.noise]}"
 
-    def add_to(self, assembly: Any, circuits: int, size: int) -> Any:
+    def add_to(self, assembly: "Assembly", circuits: int, size: int) -> "brian2.NeuronGroup":
         model, threshold, reset = self.equations, self.threshold, self.reset
         if self.refractory:
             model += "free_at : second  # the end of the refractory period\n"
@@ -119,7 +124,7 @@ class LeakyEvaluator(Evaluator):
     def on_proposal(self) -> str:
         return "tested_at = choose(arrived, proposed_at, tested_at)"
 
-    def add_to(self, assembly: Any, circuits: int, size: int) -> Any:
+    def add_to(self, assembly: "Assembly", circuits: int, size: int) -> "brian2.NeuronGroup":
         group = super().add_to(assembly, circuits, size)
         every_step(group, self.each_step, timing.PULSE)
         # Only for the record of the proposal.

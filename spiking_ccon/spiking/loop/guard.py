@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import brian2
 import numpy as np
@@ -12,7 +12,10 @@ from spiking_ccon.errors import UserError
 from spiking_ccon.records.activity import Activity, Recorder, Recording, Table
 from spiking_ccon.spiking.loop import running
 from spiking_ccon.spiking.loop.assembly import Assembly
-from spiking_ccon.spiking.standalone.blueprint import Values
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Values
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 _CAN_BE_CUT = ("forward", "feedback")
 
@@ -44,11 +47,11 @@ class Guard:
         assembly.guard = self
         self.clock_steps = {role: each.dt_ for role, each in assembly.members.items() if isinstance(each, brian2.Clock)}
 
-    def stored(self) -> dict[str, Any]:
+    def stored(self) -> dict[str, object]:
         self._new_noise = True
         return {}
 
-    def restored(self, state: dict[str, Any]) -> None:
+    def restored(self, state: dict[str, object]) -> None:
         self._new_noise = True
 
     def before_run(self) -> None:
@@ -67,11 +70,11 @@ class Guard:
                     f"To change the step, build it with {self._maker}(..., dt_ms=...)."
                 )
 
-    def read(self, names: Any) -> Values:
+    def read(self, names: Iterable[str]) -> Arrays:
         ports = self._assembly.ports()
         return {name: np.array(ports[name].get_value()) for name in names}
 
-    def state(self, circuits: int) -> Values:
+    def state(self, circuits: int) -> Arrays:
         """What outlasts a block, a row per circuit."""
         sizes = self._assembly.lasting
         return {name: each.reshape(-1, sizes[name])[:circuits] for name, each in self.read(sizes).items()}
@@ -80,13 +83,15 @@ class Guard:
         layout = self._assembly.layout()
         return running.recorded_tables(layout, self.read(running.monitor_ports(layout)))
 
-    def activity(self, tables: dict[str, Table], circuits: int, length: int, lifetimes: Mapping[str, Any]) -> Activity:
+    def activity(
+        self, tables: dict[str, Table], circuits: int, length: int, lifetimes: "Mapping[str, ArrayLike]"
+    ) -> Activity:
         layout = self._assembly.layout()
         fan_outs = running.fan_outs(layout, self.read(running.axon_ports(layout)))
         recorder = Recorder(Recording(), [(0, length)], range(circuits))
         recorder.add(tables, 0)
         neurons = running.neuron_counts(layout, fan_outs, {}, self.state(circuits), lifetimes)
-        return recorder.activity(neurons, self.clock_steps["clock"], float(np.mean(lifetimes[""])))
+        return recorder.activity(neurons, self.clock_steps["clock"], float(np.asarray(lifetimes[""]).mean()))
 
 
 class LoopGuard(Guard):
@@ -114,7 +119,7 @@ class LoopGuard(Guard):
                     f"Build it with {self._maker}(..., delay_ms=...)."
                 )
 
-    def _delay_was_changed(self, synapses: Any) -> bool:
+    def _delay_was_changed(self, synapses: brian2.Synapses) -> bool:
         if not device_compiles():
             return not np.allclose(synapses.pre.variables["delay"].get_value(), self._delay, rtol=1e-9, atol=0)
         # A standalone device has no values yet, only a list of what is to be done.

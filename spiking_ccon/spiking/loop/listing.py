@@ -1,7 +1,6 @@
 """An assembled circuit as text: its groups, its synapses, and the order of one time step."""
 
 import textwrap
-from typing import Any
 
 import brian2
 
@@ -24,7 +23,7 @@ def listing(assembly: Assembly) -> str:
     return "\n\n".join([*parts, f"SCHEDULE ({', '.join(clocks)})", *filter(None, steps)])
 
 
-def _group(assembly: Assembly, role: str, group: Any, roles: dict[str, str]) -> str:
+def _group(assembly: Assembly, role: str, group: brian2.NeuronGroup, roles: dict[str, str]) -> str:
     lines = [assembly.models[role]]
     for event, condition in group.events.items():
         lines.append(f"{'threshold' if event == 'spike' else f'event {event}'}: {condition}")
@@ -39,7 +38,7 @@ def _group(assembly: Assembly, role: str, group: Any, roles: dict[str, str]) -> 
     return _section(f"{role}: {len(group):,}", lines)
 
 
-def _step(part: Any, owner: str, roles: dict[str, str]) -> str:
+def _step(part: brian2.BrianObject, owner: str, roles: dict[str, str]) -> str:
     kind = type(part).__name__
     if kind == "StateUpdater" and not part.group.equations.diff_eq_names:
         return ""

@@ -3,7 +3,7 @@
 import functools
 import re
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -13,7 +13,10 @@ from spiking_ccon.model import random
 from spiking_ccon.neurons import NeuronModel
 from spiking_ccon.spiking.loop.proposers import Proposer
 from spiking_ccon.spiking.loop.running import Runner
-from spiking_ccon.spiking.standalone.blueprint import Blueprint
+from spiking_ccon.spiking.standalone.blueprint import Blueprint, Values
+
+if TYPE_CHECKING:
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 PROBED_NEURONS = 8
 _PROBES_S = (8, 100)  # the second only for a neuron that fires too little in the first
@@ -36,7 +39,7 @@ class Membrane(Proposer):
     def longest_step(self, circuit: PoolCircuit) -> float:
         return self.model.dt_ms / 1000
 
-    def add_to(self, assembly: Any, circuits: int, size: int, delayed: bool) -> None:
+    def add_to(self, assembly: "Assembly", circuits: int, size: int, delayed: bool) -> None:
         from spiking_ccon.spiking.loop.membrane_group import add_membranes
 
         add_membranes(assembly, self.model, self.refractory_ms, circuits, size)
@@ -61,7 +64,7 @@ def _measured_interval(proposer: Membrane) -> float:
     runner, keys = Runner(ProbeBlueprint(proposer)), random.subkey(0, np.arange(PROBED_NEURONS))
     state = runner.filled({"proposers.key": keys[None]})
     for seconds in _PROBES_S:
-        values = {"clock.dt": proposer.model.dt_ms / 1000, "settings.seconds": seconds}
+        values: Values = {"clock.dt": proposer.model.dt_ms / 1000, "settings.seconds": seconds}
         outcome = runner.run(values, state, recorded=[0])
         spikes = outcome.tables["proposer"]
         settled = spikes["time_s"] > _SETTLING_S

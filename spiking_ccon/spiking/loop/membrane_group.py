@@ -7,8 +7,7 @@ here; the neuron stands still while its circuit does; and the time at which it c
 import ast
 import itertools
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import brian2
 from brian2.core.base import BrianObjectException
@@ -58,7 +57,9 @@ def add_membranes(assembly: Assembly, model: NeuronModel, refractory_ms: float, 
         raise UserError(f"Brian2 cannot use this NeuronModel: {cause}") from None
 
 
-def _group(assembly: Assembly, model: NeuronModel, refractory_ms: float, circuits: int, size: int) -> Any:
+def _group(
+    assembly: Assembly, model: NeuronModel, refractory_ms: float, circuits: int, size: int
+) -> brian2.NeuronGroup:
     draws = itertools.count()
     own = brian2.Equations(_keyed(model.equations, draws))
     namespace = {name: _quantity(each) for name, each in model.namespace}
@@ -78,7 +79,7 @@ def _group(assembly: Assembly, model: NeuronModel, refractory_ms: float, circuit
         first.append(f"{name} = {f'first_{name}_' if isinstance(value, Constant) else _keyed(value, draws)}")
     first_draw = next(draws)
 
-    def integration(equations: Any, variables: Any, method_options: Any = None) -> str:
+    def integration(equations: brian2.Equations, variables: Mapping[str, object], method_options: object = None) -> str:
         method = model.method or ("exact", "euler", "heun")
         steps = StateUpdateMethod.apply_stateupdater(equations, variables, method, method_options)
         return _step(
@@ -159,7 +160,7 @@ def _keyed(code: str, draws: Iterator[int]) -> str:
     )
 
 
-def _check_statements(group: Any, model: NeuronModel) -> None:
+def _check_statements(group: brian2.NeuronGroup, model: NeuronModel) -> None:
     from brian2.equations.unitcheck import check_units_statements
     from brian2.utils.stringtools import get_identifiers
 
@@ -169,7 +170,7 @@ def _check_statements(group: Any, model: NeuronModel) -> None:
     check_units_statements(code, dict(group.variables) | group.resolve_all(known, run_namespace={}))
 
 
-def _quantity(constant: Constant) -> Any:
+def _quantity(constant: Constant) -> brian2.Quantity:
     return brian2.Quantity(constant.value, dim=get_or_create_dimension(constant.dimensions))
 
 

@@ -15,7 +15,7 @@ from spiking_ccon.spiking.loop.evaluators import Evaluator, LeakyEvaluator
 from spiking_ccon.spiking.loop.membrane import Membrane
 from spiking_ccon.spiking.loop.proposers import BUSIEST, GammaAhead, Integrator, Proposer
 from spiking_ccon.spiking.loop.synapses import Feedback, Forward
-from spiking_ccon.spiking.standalone.blueprint import Values
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Values
 
 MAX_SYNAPSES = 150_000_000
 _TICK = 2.0**-30  # steps are multiples of this, so that clocks meet exactly however long the run
@@ -167,7 +167,7 @@ class Loop:
         values |= {f"{role}_axon.delay": self.delay_steps * self.dt for role in axons}
         return values | {"clock.dt": self.dt} | self.proposer.values()
 
-    def first_state(self, seed: int, numbers: np.ndarray) -> Values:
+    def first_state(self, seed: int, numbers: np.ndarray) -> Arrays:
         """What the circuits with these `numbers` start with, a row each. All else starts at zero."""
         circuit = self.circuit
 

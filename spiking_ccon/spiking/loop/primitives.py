@@ -3,18 +3,18 @@
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import brian2
 import numpy as np
 import scipy.special
 
 from spiking_ccon.model import random
+from spiking_ccon.targets.functions import PythonDensity
 
 _HEADER = Path(__file__).with_name("primitives.h")
 
 
-def _primitive(name: str, numpy_code: Callable[..., Any], arity: int, **signature: Any) -> brian2.Function:
+def _primitive(name: str, numpy_code: Callable[..., object], arity: int, **signature: object) -> brian2.Function:
     function = brian2.Function(numpy_code, **({"arg_units": [1] * arity, "return_unit": 1} | signature))
     arguments = ", ".join(["double"] * arity)
     add = function.implementations.add_implementation
@@ -37,12 +37,13 @@ def _stopper() -> brian2.Function:
     return function
 
 
-def user_function(density: Any, arity: int) -> brian2.Function:
+def user_function(density: PythonDensity | None, arity: int) -> brian2.Function:
     """`target(wanted, *state)`: the user's log density where it is wanted, and 0 elsewhere."""
 
-    def target(wanted: np.ndarray, *state: np.ndarray) -> Any:
+    def target(wanted: np.ndarray, *state: np.ndarray) -> np.ndarray:
         result = np.zeros(len(wanted))
-        result[wanted] = density(*(values[wanted] for values in state)) if wanted.any() else 0
+        if density and wanted.any():
+            result[wanted] = density(*(values[wanted] for values in state))
         return result
 
     function = brian2.Function(target, arg_units=[1] * (1 + arity), arg_types=["any"] * (1 + arity), return_unit=1)
@@ -59,7 +60,7 @@ def user_function(density: Any, arity: int) -> brian2.Function:
     return function
 
 
-FUNCTIONS: dict[str, Any] = {
+FUNCTIONS: dict[str, brian2.Function] = {
     "subkey": _primitive("subkey", random.subkey, 2),
     "uniform": _primitive("uniform", random.uniform, 2),
     "normal": _primitive("normal", random.normal, 2),

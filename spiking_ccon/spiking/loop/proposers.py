@@ -5,7 +5,7 @@ time step. `deadline` is the end of the present step, and `key` names a neuron's
 """
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,12 @@ from spiking_ccon.config import PoolCircuit
 from spiking_ccon.model import random
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.shorthand import every_step, link, on_event
+from spiking_ccon.spiking.standalone.blueprint import Values
+
+if TYPE_CHECKING:
+    import brian2
+
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 # A neuron fires once per step at most, so it can work off a burst only if it is idle in some steps.
 BUSIEST = 0.8
@@ -56,7 +62,7 @@ class Proposer:
     def events_per_spike(self, circuit: PoolCircuit) -> float:
         return 1
 
-    def add_to(self, assembly: Any, circuits: int, size: int, delayed: bool) -> None:
+    def add_to(self, assembly: "Assembly", circuits: int, size: int, delayed: bool) -> None:
         """With `delayed` synapses, the reset waits until the feedback has had time to come back."""
         model, threshold, reset, events = self.equations, self.threshold, self.reset, self.events()
         if delayed:
@@ -77,14 +83,14 @@ class Proposer:
     def events(self) -> dict[str, str]:
         return {}
 
-    def complete(self, assembly: Any, group: Any) -> None:
+    def complete(self, assembly: "Assembly", group: "brian2.NeuronGroup") -> None:
         """Adds what the model needs beyond its equations, threshold and reset."""
 
     def catch_up(self) -> str:
         """Code for the start of a frame: a spike that is overdue comes now, not in the past."""
         return "due = choose(deadline > 0*second and due < deadline - step_time, deadline - step_time, due)"
 
-    def values(self) -> dict[str, Any]:
+    def values(self) -> Values:
         return {}
 
     def first_state(self, keys: np.ndarray, circuit: PoolCircuit, dead_time: float) -> dict[str, np.ndarray]:
@@ -108,7 +114,7 @@ class GammaAhead(Proposer):
         due += interval
         """
 
-    def complete(self, assembly: Any, group: Any) -> None:
+    def complete(self, assembly: "Assembly", group: "brian2.NeuronGroup") -> None:
         ahead = f"drawn = mean_interval*erlang(subkey(key, spikes + 1), {self.stages})/{self.stages}"
         every_step(group, ahead, timing.INPUT)
 
@@ -150,7 +156,7 @@ class Integrator(Proposer):
     def events(self) -> dict[str, str]:
         return {"input": "next_input < deadline"}
 
-    def complete(self, assembly: Any, group: Any) -> None:
+    def complete(self, assembly: "Assembly", group: "brian2.NeuronGroup") -> None:
         on_event(group, "input", self.on_input, timing.INPUT)
 
     def catch_up(self) -> str:
@@ -177,7 +183,7 @@ class Blog(Proposer):
         """
     follows_state: ClassVar[bool] = True
 
-    def complete(self, assembly: Any, group: Any) -> None:
+    def complete(self, assembly: "Assembly", group: "brian2.NeuronGroup") -> None:
         link(group, assembly["chains"], "x0", index="circuit")
 
 
@@ -209,11 +215,11 @@ class Replay(Proposer):
     def mean_interval(self, circuit: PoolCircuit) -> float:
         return float(self.intervals.mean())
 
-    def complete(self, assembly: Any, group: Any) -> None:
+    def complete(self, assembly: "Assembly", group: "brian2.NeuronGroup") -> None:
         recording = assembly.group("recording", self.room, "interval : second\nlength : 1 (shared)")
         link(group, recording, {"recorded_interval": "interval"}, index="place")
         link(group, recording, "length")
         every_step(group, "place = int((key % length + spikes) % length)", timing.INPUT)
 
-    def values(self) -> dict[str, Any]:
+    def values(self) -> Values:
         return {"recording.interval": self.intervals, "recording.length": len(self.intervals)}

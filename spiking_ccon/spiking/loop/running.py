@@ -5,20 +5,21 @@ import copy
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Executor, Future
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from spiking_ccon.records.activity import Table, where
 from spiking_ccon.spiking.standalone.binary import Binary
-from spiking_ccon.spiking.standalone.blueprint import Blueprint, Values
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Blueprint, Layout, Values
 
-Layout = Mapping[str, Any]  # from `Assembly.layout`
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 class Outcome(NamedTuple):
-    state: Values  # shaped as it was given
-    read: Values
+    state: Arrays  # It is shaped as it was given.
+    read: Arrays
     tables: dict[str, Table]  # spikes by population, "proposals", and "POPULATION.variables"
 
 
@@ -36,7 +37,7 @@ class Runner:
         other.program = program
         return other
 
-    def filled(self, state: Values) -> Values:
+    def filled(self, state: Arrays) -> Arrays:
         """With zeros for whatever else outlasts a block."""
         circuits = len(next(iter(state.values())))
         rows = {name: 1 if name in self.layout["shared"] else circuits for name in self.layout["lasting"]}
@@ -53,7 +54,7 @@ class Runner:
         return {name: each["units"] for name, each in self.layout["electrodes"].items()}
 
     def run(
-        self, values: Values, state: Values, read: Mapping[str, int | None] = {}, recorded: Collection[int] = ()
+        self, values: Values, state: Arrays, read: Mapping[str, int | None] = {}, recorded: Collection[int] = ()
     ) -> Outcome:
         """`read` has the lengths of further variables to return. Only the `recorded` circuits get into the tables."""
         wanted = {name: np.size(each) for name, each in state.items()} | dict(read)
@@ -65,7 +66,7 @@ class Runner:
                     np.arange(self.program.size(f"{name}_electrodes.chosen")) // each["size"], list(recorded)
                 )
                 values = values | {f"{name}_electrodes.chosen": chosen}
-        result = self.program.run(values | state, wanted, bool(recorded))
+        result = self.program.run({**values, **state}, wanted, bool(recorded))
         self._fan_outs.update(self._fan_outs or fan_outs(self.layout, result))
         tables = recorded_tables(self.layout, result) if recorded else {}
         for name in tables.keys() - self.shared_populations:
@@ -76,7 +77,7 @@ class Runner:
             tables,
         )
 
-    def counts(self, before: Values, after: Values, lifetimes: Mapping[str, Any]) -> dict[str, Table]:
+    def counts(self, before: Arrays, after: Arrays, lifetimes: "Mapping[str, ArrayLike]") -> dict[str, Table]:
         return neuron_counts(self.layout, self._fan_outs, before, after, lifetimes)
 
 
@@ -96,7 +97,7 @@ def abortable(workers: Executor, runs: list[Future], *runners: Runner) -> Iterat
         workers.shutdown(cancel_futures=True)
 
 
-def gained(before: Values, after: Values, name: str) -> np.ndarray:
+def gained(before: Arrays, after: Arrays, name: str) -> np.ndarray:
     """Circuits that are new in `after` started from zero."""
     values = after[name].astype(float)
     earlier = before.get(name, values[:0])
@@ -108,7 +109,7 @@ def axon_ports(layout: Layout) -> list[str]:
     return [f"{role}.N_outgoing" for each in layout["populations"].values() for role in each["axons"]]
 
 
-def fan_outs(layout: Layout, result: Values) -> dict[str, np.ndarray]:
+def fan_outs(layout: Layout, result: Arrays) -> dict[str, np.ndarray]:
     """Per population and neuron, the synapses that its spikes cross."""
     return {
         name: np.atleast_1d(sum(result[f"{role}.N_outgoing"] for role in each["axons"]))
@@ -117,7 +118,11 @@ def fan_outs(layout: Layout, result: Values) -> dict[str, np.ndarray]:
 
 
 def neuron_counts(
-    layout: Layout, fan_out: Mapping[str, np.ndarray], before: Values, after: Values, lifetimes: Mapping[str, Any]
+    layout: Layout,
+    fan_out: Mapping[str, np.ndarray],
+    before: Arrays,
+    after: Arrays,
+    lifetimes: "Mapping[str, ArrayLike]",
 ) -> dict[str, Table]:
     """`lifetimes` are seconds by population, for each circuit or for all; those of "" serve the rest."""
     found: dict[str, Table] = {}
@@ -144,7 +149,7 @@ def monitor_ports(layout: Layout) -> list[str]:
     return ports
 
 
-def recorded_tables(layout: Layout, result: Values) -> dict[str, Table]:
+def recorded_tables(layout: Layout, result: Arrays) -> dict[str, Table]:
     def events(monitor: str, size: int, time: str) -> Table:
         circuit, neuron = np.divmod(result[f"{monitor}.i"], size)
         return {"circuit": circuit, "neuron": neuron, "time_s": result[f"{monitor}.{time}"]}

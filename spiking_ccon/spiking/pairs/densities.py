@@ -5,7 +5,7 @@ Only our own names and printed floats reach the equations.
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from spiking_ccon.spiking.standalone.blueprint import Values
 from spiking_ccon.targets.expression import COMPARISONS, Formula, Operation
 from spiking_ccon.targets.functions import PythonDensity
 from spiking_ccon.targets.target import Target
+
+if TYPE_CHECKING:
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 _RENAMED = {"lgamma": "log_gamma", "logaddexp": "log_add_exp", "max": "larger", "min": "smaller", "neg": "-"}
 _RENAMED |= {"exp": "exp_of", "log": "log_of", "log1p": "log1p_of"}
@@ -41,10 +44,10 @@ class Density:
     def chain_variables(self, at: str) -> str:
         return ""
 
-    def add_groups(self, assembly: Any) -> None:
+    def add_groups(self, assembly: "Assembly") -> None:
         """Once, before `add_to`."""
 
-    def add_to(self, assembly: Any, at: str) -> Stages:
+    def add_to(self, assembly: "Assembly", at: str) -> Stages:
         raise NotImplementedError
 
     def values(self, target: Target, chains: int) -> Values:
@@ -59,7 +62,7 @@ class Expression(Density):
 
     @classmethod
     def of(cls, target: Target) -> "Expression":
-        formula: Formula = target.density
+        formula = cast(Formula, target.density)
         # Exponents are compiled in, so that a square is a product.
         exponents = [formula.operations[each.operands[1]] for each in formula.operations if each.name == "**"]
         fixed = {each.operands[0] for each in exponents if each.name == "constant"}
@@ -76,9 +79,9 @@ class Expression(Density):
         return [f"constant{n}" for n in self._free()]
 
     def values(self, target: Target, chains: int) -> Values:
-        return {f"settings.constant{n}": target.density.constants[n] for n in self._free()}
+        return {f"settings.constant{n}": cast(Formula, target.density).constants[n] for n in self._free()}
 
-    def add_to(self, assembly: Any, at: str) -> Stages:
+    def add_to(self, assembly: "Assembly", at: str) -> Stages:
         names = self._names(at)
         lines = [self._statement(line, names) for line in range(len(names))]
         return Stages("\n".join([*filter(None, lines), f"{at}_density = {names[-1]}"]))
@@ -159,12 +162,12 @@ class SumOverRows(Expression):
         computed = {n for n in kinds["before"] if self._statement(n, self._names("x"))}
         return sorted(computed & (read | set(kinds["shared"])) | set(kinds["sums"]))
 
-    def add_groups(self, assembly: Any) -> None:
+    def add_groups(self, assembly: "Assembly") -> None:
         model = [f"cell{n}_{k} : 1" for n in self._sorted_lines()["loaded"] for k in range(self._per_unit)]
         model += [f"counts{k} : 1  # 0 beyond the last row" for k in range(self._per_unit)]
         assembly.group("data", len(assembly["chains"]) * self._units, "\n".join(model), settings=False)
 
-    def add_to(self, assembly: Any, at: str) -> Stages:
+    def add_to(self, assembly: "Assembly", at: str) -> Stages:
         kinds, names, chains = self._sorted_lines(), self._names(at), assembly["chains"]
         rows = assembly.group(f"{at}_rows", len(assembly["data"]), "".join(f"part{n} : 1\n" for n in kinds["sums"]))
         label(rows, "circuit", np.arange(len(rows)) // self._units)
@@ -203,7 +206,7 @@ class SumOverRows(Expression):
         return "\n".join([*code, *(f"part{n} = {' + '.join(terms)}" for n, terms in parts.items())])
 
     def values(self, target: Target, chains: int) -> Values:
-        formula: Formula = target.density
+        formula = cast(Formula, target.density)
         lines = formula.lines([0.0] * len(formula.variables), target.data, target.inputs)
 
         def by_unit(stem: str, column: np.ndarray) -> Values:
@@ -225,17 +228,17 @@ class Call(Density):
 
     @classmethod
     def of(cls, target: Target) -> Self:
-        return cls(target.density, len(target.variables))
+        return cls(cast(PythonDensity, target.density), len(target.variables))
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """The process that compiles the network needs no function."""
         return {"density": None, "arity": self.arity}
 
-    def add_groups(self, assembly: Any) -> None:
+    def add_groups(self, assembly: "Assembly") -> None:
         from spiking_ccon.spiking.loop.primitives import user_function
 
         assembly.functions["target"] = user_function(self.density, self.arity)
 
-    def add_to(self, assembly: Any, at: str) -> Stages:
+    def add_to(self, assembly: "Assembly", at: str) -> Stages:
         state = ", ".join(f"{at}{n}" for n in range(self.arity))
         return Stages(f"{at}_density = target(arrived and inside > 0, {state})")

@@ -5,7 +5,7 @@ import functools
 import weakref
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from spiking_ccon.spiking.pairs.tape import CHECK_STEPS, Tape
 from spiking_ccon.spiking.pairs.walks import LARGEST_INTERVAL_VALUE, Guided
 from spiking_ccon.spiking.standalone import standby
 from spiking_ccon.spiking.standalone.binary import Binary
-from spiking_ccon.spiking.standalone.blueprint import Values
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Blueprint, Values
+from spiking_ccon.targets.functions import PythonDensity
+from spiking_ccon.targets.target import Target
 
 _TAPE_VALUES = 2**20
 _BATCHES = (4, 16, 128, 1024)
@@ -49,7 +51,7 @@ class Chains:
         self.fault: np.ndarray | None = None  # A chain's state, and its proposal at which the target was undefined.
         self.block = min(room // self._batch - 7, _longest_block(setup))  # at a power of two, cache lines would clash
         self._origins = np.zeros(setup.chains)
-        self._counted_from: Values = {}
+        self._counted_from: Arrays = {}
 
     def _blueprint(self, room: int) -> SamplerBlueprint:
         return self.setup.blueprint(self._batch, Tape(room))
@@ -64,9 +66,10 @@ class Chains:
     def positions(self) -> np.ndarray:
         return np.hstack([self.state[name] for name in self.setup.position_names()])
 
-    def others(self, positions: np.ndarray, **changes: Any) -> Self:
-        """New chains at these positions, with the same axes. `changes` are to the setup."""
-        setup = dataclasses.replace(self.setup, chains=len(positions), **changes)
+    def others(self, positions: np.ndarray, target: Target | None = None, jumps: int | None = None) -> Self:
+        """Gives new chains at these positions, with the same axes, and perhaps another target or count of jumps."""
+        jumps = self.setup.jumps if jumps is None else jumps
+        setup = dataclasses.replace(self.setup, chains=len(positions), target=target or self.setup.target, jumps=jumps)
         chains = self._like(setup, positions)
         chains.axes = self.axes
         return chains
@@ -103,7 +106,8 @@ class Chains:
         if isinstance(self.setup.walk, Guided):
             values |= dict(zip(("settings.grow", "settings.shrink"), gain_factors or (1, 1), strict=True))
         self.fault = None
-        calls_python = isinstance(self.setup.density, Call) and not self.setup.target.density.is_native
+        density = self.setup.target.density
+        calls_python = isinstance(density, PythonDensity) and not density.is_native
         workers = InThisThread() if calls_python else ThreadPoolExecutor(usable_cores())
         runs: list[Future] = []
         with abortable(workers, runs, self._runner):
@@ -132,7 +136,7 @@ class Chains:
             )
 
     def _run(
-        self, block: np.ndarray, values: Values, shared: Values, recorded: frozenset[int], first: int
+        self, block: np.ndarray, values: Values, shared: Arrays, recorded: frozenset[int], first: int
     ) -> dict[str, Table]:
         batch = slice(first, first + self._batch)
         size, chains, quota = block[:, batch].shape
@@ -177,10 +181,10 @@ def _longest_block(setup: SamplerSetup) -> int:
     return max(_BLOCK_ROWS // (len(setup.target.data[0]) * setup.size), 16) if setup.target.data else 2**62
 
 
-def _program(setup: SamplerSetup) -> Callable[[Any], Binary]:
+def _program(setup: SamplerSetup) -> Callable[[Blueprint], Binary]:
     if not isinstance(setup.density, Call):
         return standby.StandbyBinary
     from spiking_ccon.spiking.standalone.library import Library
 
-    density = setup.target.density
+    density = cast(PythonDensity, setup.target.density)
     return functools.partial(Library, pointer=density.pointer, arity=setup.size, is_native=density.is_native)

@@ -7,7 +7,7 @@ in one trace, and a unit's synapse onto it has the weight log(tuning). Between p
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -19,6 +19,10 @@ from spiking_ccon.spiking.pairs.setup import SamplerSetup
 from spiking_ccon.spiking.pairs.timed import TimedChains
 from spiking_ccon.spiking.standalone.blueprint import Values
 from spiking_ccon.targets.target import Target
+from spiking_ccon.targets.tuning import Tuning
+
+if TYPE_CHECKING:
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 SPIKE_ROOM = 2**18  # per block
 
@@ -51,11 +55,18 @@ class Traces(Density):
             f"{at}_past{n} : 1  # how far it is towards the next\n" for n in range(len(self.shape))
         )
 
-    def add_groups(self, assembly: Any) -> None:
+    def add_groups(self, assembly: "Assembly") -> None:
         recording = assembly.group("recording", SPIKE_ROOM, "time : second", settings=False)
         # Only what lies before the step's start, so that nothing later than a moment affects it.
-        firing = {"threshold": "recorded < deadline - dt", "reset": "spikes += 1\nplace += 1"}
-        units = assembly.population("input", "inputs", None, self.units, _UNIT, **firing)
+        units = assembly.population(
+            "input",
+            "inputs",
+            None,
+            self.units,
+            _UNIT,
+            threshold="recorded < deadline - dt",
+            reset="spikes += 1\nplace += 1",
+        )
         link(units, recording, {"recorded": "time"}, index="place")
         places = assembly.group("places", math.prod(self.shape), _PLACE)
         assembly.keep("places", "trace", len(places), shared=True)
@@ -70,7 +81,7 @@ class Traces(Density):
         synapses.connect()
         schedule(synapses.pre, timing.FORWARD)
 
-    def add_to(self, assembly: Any, at: str) -> Stages:
+    def add_to(self, assembly: "Assembly", at: str) -> Stages:
         before, terms = [], []
         for n, size in enumerate(self.shape):
             before += [
@@ -90,7 +101,7 @@ class Traces(Density):
         return Stages("\n".join(before), f"{at}_density = {' + '.join(terms)}")
 
     def values(self, target: Target, chains: int) -> Values:
-        tuning = target.density
+        tuning = cast(Tuning, target.density)
         return {
             "settings.fading_seconds": tuning.fading_s,
             "evidence.log_tuning": np.log(tuning.rates),

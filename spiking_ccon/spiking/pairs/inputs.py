@@ -2,11 +2,16 @@
 
 import keyword
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from spiking_ccon.errors import UserError
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.shorthand import every_step, link
+
+if TYPE_CHECKING:
+    import brian2
+
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,7 @@ class Ports:
 
     names: tuple[str, ...]
 
-    def add_to(self, assembly: Any) -> None:
+    def add_to(self, assembly: "Assembly") -> None:
         import brian2
 
         for name in self.names:
@@ -29,7 +34,7 @@ class Ports:
             "inputs", len(assembly["chains"]), "\n".join(f"{name} : 1" for name in self.names), settings=False
         )
 
-    def link(self, assembly: Any, group: Any, circuit: str) -> None:
+    def link(self, assembly: "Assembly", group: "brian2.NeuronGroup", circuit: str) -> None:
         link(group, assembly["inputs"], {f"input{n}": name for n, name in enumerate(self.names)}, index=circuit)
 
 
@@ -40,7 +45,7 @@ class Timetable:
     count: int
     steps: int
 
-    def add_to(self, assembly: Any) -> None:
+    def add_to(self, assembly: "Assembly") -> None:
         names = [f"input{n}" for n in range(self.count)]
         table = assembly.group("timetable", self.steps, "\n".join(f"{name} : 1" for name in names), settings=False)
         model = "".join(f"{name} : 1\n" for name in names) + "moment : integer"
@@ -49,5 +54,5 @@ class Timetable:
         every_step(inputs, "\n".join(f"{name} = listed{n}" for n, name in enumerate(names)), timing.INPUT)
         every_step(inputs, f"moment += int(moment < {self.steps - 1})", timing.CLOSE)
 
-    def link(self, assembly: Any, group: Any, circuit: str) -> None:
+    def link(self, assembly: "Assembly", group: "brian2.NeuronGroup", circuit: str) -> None:
         link(group, assembly["inputs"], " ".join(f"input{n}" for n in range(self.count)))

@@ -1,13 +1,13 @@
 """The two-neuron circuit's blueprint, settings and first state, worked out without Brian2."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
+from spiking_ccon.aliases import StartLike
 from spiking_ccon.config.samplers import BlogCircuit, PairCircuit, ValueCircuit
 from spiking_ccon.errors import UserError
 from spiking_ccon.model import random
@@ -18,7 +18,7 @@ from spiking_ccon.spiking.pairs.densities import Call, Density, Expression
 from spiking_ccon.spiking.pairs.inputs import Ports, Timetable
 from spiking_ccon.spiking.pairs.tape import Tape
 from spiking_ccon.spiking.pairs.walks import VALUE_WALKS, Guided, Walk
-from spiking_ccon.spiking.standalone.blueprint import Blueprint, Values, Watched
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Blueprint, Values, Watched
 from spiking_ccon.targets.expression import Formula
 from spiking_ccon.targets.scales import Scale, Scaled
 from spiking_ccon.targets.target import Target
@@ -145,11 +145,11 @@ class SamplerSetup:
             values["axes.variability"] = np.minimum(1, 0.5 / lengths) ** (np.arange(len(axes)) >= self.size)
         return values
 
-    def starts(self, chosen: Mapping[str, Any]) -> np.ndarray:
+    def starts(self, chosen: StartLike) -> np.ndarray:
         """Gives each chain's first position, on the walk's scale."""
         return self.scaled.positions(starting_states(self.target, self.chains, self.seed, chosen))
 
-    def first_state(self, positions: np.ndarray) -> Values:
+    def first_state(self, positions: np.ndarray) -> Arrays:
         state = self.loop.first_state(self.seed, np.arange(self.chains))
         if not self.working(state).reshape(self.chains, -1, self.walk.axes).any(axis=1).all():
             raise UserError(
@@ -162,14 +162,14 @@ class SamplerSetup:
             state |= {"steps.direction": 2.0 * upwards - 1, "steps.gain": np.ones(upwards.shape)}
         return state | self.placed(positions)
 
-    def working(self, state: Values) -> np.ndarray:
+    def working(self, state: Arrays) -> np.ndarray:
         """Per chain and pair: whether both neurons are alive."""
         return np.logical_and(*(np.isfinite(state[name]) for name in self.loop.switches.values()))
 
     def position_names(self) -> list[str]:
         return [f"chains.{'x' if scale.is_value else 'u'}{n}" for n, scale in enumerate(self.scaled.scales)]
 
-    def placed(self, positions: np.ndarray) -> Values:
+    def placed(self, positions: np.ndarray) -> Arrays:
         state = {f"chains.x{n}": each[:, None].copy() for n, each in enumerate(self.scaled.values(positions).T)}
         state |= {name: each[:, None].copy() for name, each in zip(self.position_names(), positions.T, strict=True)}
         return state | {"chains.log_density": self.scaled.log_density(positions)[:, None]}

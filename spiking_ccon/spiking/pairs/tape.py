@@ -1,10 +1,13 @@
 """Keeps a block's samples: one per sweep, accepted or not, or the state at regular times."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.shorthand import link, on_event, summing
+
+if TYPE_CHECKING:
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 CHECK_STEPS = 32
 
@@ -32,7 +35,7 @@ class Tape:
     def aim(self) -> str:
         return f"slot = int(i*quota + clip({self.samples_done}, 0, quota - 1))"  # a spare chain never ticks
 
-    def add_to(self, assembly: Any, states: list[str], in_reach: str) -> str:
+    def add_to(self, assembly: "Assembly", states: list[str], in_reach: str) -> str:
         """`states` has an expression per variable. Returns the code that ends a chain's step."""
         chains, names = assembly["chains"], [f"sample{n}" for n in range(len(states))]
         tape = assembly.group("tape", self.room, "\n".join(f"{name} : 1" for name in names), settings=False)

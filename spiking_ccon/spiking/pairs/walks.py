@@ -1,11 +1,14 @@
 """What an interval means: the size of a step, or the proposed value itself."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from spiking_ccon.spiking.loop import timing
 from spiking_ccon.spiking.loop.proposers import Blog, Poisson, Proposer
 from spiking_ccon.spiking.loop.shorthand import every_step, link
+
+if TYPE_CHECKING:
+    from spiking_ccon.spiking.loop.assembly import Assembly
 
 LARGEST_INTERVAL_VALUE = 1e4  # where intervals are the values, a larger one takes too long to simulate
 
@@ -26,7 +29,7 @@ class Guided:
     settings: ClassVar[tuple[str, ...]] = ("grow", "shrink")  # of a gain, on acceptance and rejection in the warm-up
     in_reach: ClassVar[str] = ""
 
-    def add_groups(self, assembly: Any, variables: int) -> None:
+    def add_groups(self, assembly: "Assembly", variables: int) -> None:
         chains, pools = assembly["chains"], assembly.blueprint.pools
         lone = pools.proposers == 1  # then no index is needed, and the loops are plain vector code
         steps = assembly.group("steps", pools.circuits * pools.proposers, _STEPS, settings=False)
@@ -69,7 +72,7 @@ class BlogWalk:
         " - (precision*x0 - 1)*log_of(trial0) + log_gamma(precision*x0) - log_gamma(precision*trial0)"
     )
 
-    def add_groups(self, assembly: Any, variables: int) -> None:
+    def add_groups(self, assembly: "Assembly", variables: int) -> None:
         """It needs none."""
 
     def step(self) -> str:

@@ -1,19 +1,19 @@
 """Runs a compiled network. Arrays travel through pipes, in the format that `harness.h` describes."""
 
 import contextlib
+import io
 import os
 import struct
 import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import IO, Any
 
 import numpy as np
 
 from spiking_ccon.errors import SimulationError
 from spiking_ccon.spiking.standalone import cache
 from spiking_ccon.spiking.standalone.blueprint import Blueprint, Values
-from spiking_ccon.spiking.standalone.children import ending, start
+from spiking_ccon.spiking.standalone.children import Child, ending, start
 
 _HEADER = struct.Struct("qq")
 _END = _HEADER.pack(-1, 0)
@@ -31,7 +31,7 @@ class Binary:
         self._sizes = {name: size for name, _, size in manifest["ports"]}
         self.layout = manifest["layout"]
         self._wiring = manifest["wiring"]
-        self._running: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._running: weakref.WeakSet[Child] = weakref.WeakSet()
 
     def size(self, port: str) -> int:
         return self._sizes[port]
@@ -60,10 +60,10 @@ class Binary:
             finally:
                 self._running.discard(process)
 
-    def _process(self) -> contextlib.AbstractContextManager[Any]:
+    def _process(self) -> contextlib.AbstractContextManager[Child]:
         return ending(self._started())
 
-    def _started(self, *words: str, **options: Any) -> Any:
+    def _started(self, *words: str, **options: object) -> Child:
         command = [str(self._file()), str(os.getpid()), *words]
         return start(command, cwd=self._entry, env=_ENVIRONMENT | os.environ, pipesize=_PIPE_BYTES, **options)
 
@@ -72,7 +72,7 @@ class Binary:
             self._entry = cache.built(self._blueprint)
         return self._entry / "main"
 
-    def _ask(self, pipe: IO[bytes], values: Values, wanted: Mapping[str, int | None], record: bool) -> None:
+    def _ask(self, pipe: io.BufferedIOBase, values: Values, wanted: Mapping[str, int | None], record: bool) -> None:
         values = values | {"harness.recording": record}
         self._send(pipe, values, self._wiring)
         self._send(pipe, values, values)
@@ -82,7 +82,7 @@ class Binary:
         pipe.write(_END)
         pipe.flush()
 
-    def _send(self, pipe: IO[bytes], values: Values, names: Iterable[str]) -> None:
+    def _send(self, pipe: io.BufferedIOBase, values: Values, names: Iterable[str]) -> None:
         for name in names:
             index, dtype = self._ports[name]
             array = np.ascontiguousarray(values[name], dtype=dtype).reshape(-1)
@@ -90,12 +90,12 @@ class Binary:
             pipe.write(array.data)
         pipe.write(_END)
 
-    def _receive(self, pipe: "IO[bytes]", name: str) -> np.ndarray:
+    def _receive(self, pipe: io.BufferedIOBase, name: str) -> np.ndarray:
         index, dtype = self._ports[name]
         header = pipe.read(_HEADER.size)
         if len(header) < _HEADER.size or _HEADER.unpack(header)[0] != index:
             raise EOFError
         array = np.empty(_HEADER.unpack(header)[1] // dtype.itemsize, dtype)
-        if pipe.readinto(array.data) < array.nbytes:  # type: ignore[attr-defined]
+        if pipe.readinto(array.data) < array.nbytes:
             raise EOFError
         return array

@@ -5,21 +5,28 @@ Ctrl-C reaches only the parent.
 """
 
 import contextlib
+import io
 import os
 import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 
-def start(command: Sequence[str | Path], **options: Any) -> Any:
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True, **options)
+class Child(subprocess.Popen[bytes]):
+    """Its standard input and output are pipes."""
+
+    stdin: io.BufferedWriter
+    stdout: io.BufferedReader
 
 
-def end(process: Any) -> None:
-    """With whatever it started."""
+def start(command: Sequence[str | Path], **options: object) -> Child:
+    return Child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True, **options)  # type: ignore[call-overload]
+
+
+def end(process: Child) -> None:
+    """Ends it, with whatever it started."""
     with contextlib.suppress(BrokenPipeError), process:
         if process.returncode is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal a zombie
@@ -27,14 +34,14 @@ def end(process: Any) -> None:
 
 
 @contextlib.contextmanager
-def ending(process: Any) -> Iterator[Any]:
+def ending(process: Child) -> Iterator[Child]:
     try:
         yield process
     finally:
         end(process)
 
 
-def generating_child(folder: Path) -> contextlib.AbstractContextManager[Any]:
+def generating_child(folder: Path) -> contextlib.AbstractContextManager[Child]:
     """Runs `generate` with the caller's import path, in a folder that holds no `brian_preferences`."""
     search_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     environment = os.environ | {"PYTHONPATH": search_path, "TMPDIR": str(folder)}

@@ -9,16 +9,15 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from spiking_ccon.errors import SimulationError
 from spiking_ccon.spiking.standalone.binary import Binary
-from spiking_ccon.spiking.standalone.blueprint import Blueprint, Values
+from spiking_ccon.spiking.standalone.blueprint import Arrays, Blueprint, Values
 
 # Given room for the arguments, and a way to report a fault and stop: a C function of one pointer.
-PointerMaker = Callable[[np.ndarray, Callable[[BaseException], None]], Any]
+PointerMaker = Callable[[np.ndarray, Callable[[BaseException], None]], object]
 
 
 class Library(Binary):
@@ -26,21 +25,21 @@ class Library(Binary):
         super().__init__(blueprint)
         self._pointer, self._arity, self._is_native = pointer, arity, is_native
         self._stop = ctypes.c_int(0)
-        self._answers: set[Future[Values]] = set()
+        self._answers: set[Future[Arrays]] = set()
 
     def abort(self) -> None:
         self._stop.value = 1
         for answer in list(self._answers):
             answer.cancel()
 
-    def run(self, values: Values, wanted: Mapping[str, int | None], record: bool) -> Values:
+    def run(self, values: Values, wanted: Mapping[str, int | None], record: bool) -> Arrays:
         """A Python function runs in the caller's thread, with its context and its connections.
 
         Ctrl-C cannot stop native code, so that gets a thread of its own, which nobody need wait for.
         """
         if not self._is_native:
             return self._run(values, wanted, record)
-        answer: Future[Values] = Future()
+        answer: Future[Arrays] = Future()
 
         def work() -> None:
             try:
@@ -58,7 +57,7 @@ class Library(Binary):
         finally:
             self._answers.discard(answer)
 
-    def _run(self, values: Values, wanted: Mapping[str, int | None], record: bool) -> Values:
+    def _run(self, values: Values, wanted: Mapping[str, int | None], record: bool) -> Arrays:
         faults: list[BaseException] = []
 
         def fail(error: BaseException) -> None:

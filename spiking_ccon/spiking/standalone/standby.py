@@ -7,10 +7,9 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from spiking_ccon.spiking.standalone.binary import Binary
-from spiking_ccon.spiking.standalone.children import end
+from spiking_ccon.spiking.standalone.children import Child, end
 
 _SHORT_RUN_S = 0.1  # this also bounds the memory that a waiting process holds
 _WAIT_S = 0.5
@@ -18,7 +17,7 @@ _WAIT_S = 0.5
 
 @dataclass(eq=False)
 class _Waiting:
-    process: Any
+    process: Child
     runs: int = 0
 
 
@@ -32,7 +31,7 @@ def _taken(each: _Waiting) -> bool:
 
 class StandbyBinary(Binary):
     @contextlib.contextmanager
-    def _process(self) -> Iterator[Any]:
+    def _process(self) -> Iterator[Child]:
         key = os.getpid(), self._entry
         free = (each for each, its_key in list(_waiting.items()) if its_key == key and each.process.poll() is None)
         own = next((each for each in free if _taken(each)), None) or _Waiting(self._started())

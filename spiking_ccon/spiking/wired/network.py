@@ -1,9 +1,8 @@
 """A wiring table as a Brian2 network."""
 
-from typing import Any
-
 import brian2
 import numpy as np
+from brian2.core.variables import ArrayVariable
 
 from spiking_ccon.records.wiring import Population
 from spiking_ccon.spiking.loop.assembly import Assembly
@@ -46,13 +45,26 @@ class WiredNetwork(Assembly):
         if cells.current_steps:
             model += f"dcurrent/dt = -current/({cells.current_steps!r}*{step}) : 1\nrest : 1 (constant)\n"
         refractory = (cells.refractory_steps + 1) * self.clock.dt if cells.refractory_steps else False
-        firing: dict[str, Any] = {"threshold": "v >= theta", "reset": "v = 0\nspikes += 1", "refractory": refractory}
-        self.population(cells.name, cells.name, 1, cells.size, model + _COUNT, settings=False, method="exact", **firing)
+        threshold, reset = "v >= theta", "v = 0\nspikes += 1"
+        self.population(
+            cells.name,
+            cells.name,
+            1,
+            cells.size,
+            model + _COUNT,
+            settings=False,
+            method="exact",
+            threshold=threshold,
+            reset=reset,
+            refractory=refractory,
+        )
 
     def _add_sources(self, sources: Population, blueprint: WiredBlueprint) -> None:
         model = f"# {sources.note}\nkey : 1\nchance : 1  # of a spike in one step\n{_COUNT}"
-        firing: dict[str, Any] = {"threshold": "uniform(key, t_in_timesteps) < chance", "reset": "spikes += 1"}
-        self.population(sources.name, sources.name, 1, sources.size, model, settings=False, **firing)
+        threshold, reset = "uniform(key, t_in_timesteps) < chance", "spikes += 1"
+        self.population(
+            sources.name, sources.name, 1, sources.size, model, settings=False, threshold=threshold, reset=reset
+        )
 
     def _add_recorded(self, units: Population, blueprint: WiredBlueprint) -> None:
         """With room for spikes, which are loaded at run time."""
@@ -66,7 +78,7 @@ class WiredNetwork(Assembly):
         self.contained_objects.append(self.add(units.name, group))
         self.models[units.name] = f"# {units.note}"
 
-    def ports(self) -> dict[str, Any]:
+    def ports(self) -> dict[str, ArrayVariable]:
         recorded = {name: self["input"].variables[name] for name in ("_timebins", "neuron_index") if "input" in self}
         return super().ports() | {f"input.{name}": each for name, each in recorded.items()}
 
