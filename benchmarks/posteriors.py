@@ -9,7 +9,7 @@ import math
 import sys
 import warnings
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ POSITIVE, UNIT = (0, math.inf), (0, 1)
 
 
 class Model(NamedTuple):
-    target: Any  # an expression, or a function that makes a log density from NumPy or JAX's NumPy
+    target: object  # an expression, or a function that makes a log density from NumPy or JAX's NumPy
     variables: list[str]
     bounds: dict
     data: dict | None = None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias, Union
 
 if TYPE_CHECKING:
     import brian2
@@ -27,12 +27,15 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Label: TypeAlias = Hashable  # A class is named by a word, a number or a truth value.
 JsonObject: TypeAlias = dict[str, object]
 
-TableLike: TypeAlias = "PathLike | Frame | Mapping[str, object]"
-RowsLike: TypeAlias = "Frame | Mapping[str, object] | ArrayLike"
-SourceLike: TypeAlias = "TableLike | RowsLike | tuple[RowsLike, ArrayLike] | Sequence[neo.Segment] | neo.Block"
-SpikesLike: TypeAlias = "TableLike | ArrayLike | Iterable[ArrayLike] | neo.Block | neo.Segment | brian2.SpikeMonitor"
-TargetLike: TypeAlias = "str | Distribution | Callable[..., float]"
-StartLike: TypeAlias = "Mapping[str, ArrayLike]"
+# `Union` takes the names of classes that are slow to import, which `|` does not.
+TableLike: TypeAlias = PathLike | Frame | Mapping[str, object]
+RowsLike: TypeAlias = Union[Frame, Mapping[str, object], "ArrayLike"]
+SourceLike: TypeAlias = Union[TableLike, RowsLike, tuple[RowsLike, "ArrayLike"], Sequence["neo.Segment"], "neo.Block"]
+SpikesLike: TypeAlias = Union[
+    TableLike, "ArrayLike", Iterable["ArrayLike"], "neo.Block", "neo.Segment", "brian2.SpikeMonitor"
+]
+TargetLike: TypeAlias = str | Distribution | Callable[..., float]
+StartLike: TypeAlias = Mapping[str, "ArrayLike"]
 BoundsLike: TypeAlias = Mapping[str, Sequence[float | str | None]]
 StepLike: TypeAlias = float | Mapping[str, float]
 LesionLike: TypeAlias = str | tuple[str, float, float, float]

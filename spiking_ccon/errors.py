@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 
 class UserError(ValueError):
-    """A mistake in what was asked for. The command line prints it and exits with status 2."""
+    """It is raised for a mistake in what was asked for. The command line prints it and exits with status 2."""
 
 
 class SimulationError(RuntimeError):
@@ -14,7 +14,7 @@ class SimulationError(RuntimeError):
 
 
 class SamplingWarning(UserWarning):
-    """A run's samples should not be trusted."""
+    """It warns that a run's samples should not be trusted."""
 
 
 def unknown(kind: str, name: object, known: Iterable[object], likeness: float = 0.6) -> UserError:

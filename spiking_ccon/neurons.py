@@ -30,10 +30,17 @@ def _constant(name: str, value: "float | brian2.Quantity") -> Constant:
 
 @dataclass(frozen=True, init=False)
 class NeuronModel:
-    """`equations`, `threshold`, `reset` and `method` are as in `brian2.NeuronGroup`. It needs noise, such as `xi`.
+    """Describes your own proposer neuron. It needs noise, such as `xi`.
 
-    `namespace` has the constants. `initial` has each variable's first value, as a quantity or an expression;
-    the others start at zero. `dt_ms` is the time step of the whole network.
+    Args:
+        equations: As in `brian2.NeuronGroup`.
+        threshold: The condition for a spike.
+        reset: The statements that follow a spike.
+        refractory_ms: The time after a spike in which it cannot fire.
+        namespace: The constants, by name.
+        initial: Each variable's first value, as a quantity or an expression. The others start at zero.
+        method: Brian2's name for the method of integration.
+        dt_ms: The time step of the whole network.
     """
 
     equations: str

@@ -1,7 +1,7 @@
 """Runs the network of `network.py`."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def buesing_spikes(weights: np.ndarray, biases: np.ndarray, seconds: float, seed
     """Of a network for each matrix of weights, in order of time."""
     networks, size = biases.shape
     keys = random.subkey(random.root_key(seed, random.Purpose.PROPOSERS), np.arange(biases.size))
-    values: dict[str, Any] = {"units.bias": biases, "units.key": keys, "coupling.strength": weights}
+    values = {"units.bias": biases, "units.key": keys, "coupling.strength": weights}
     values |= {"clock.dt": ROUND_S / size, "settings.seconds": seconds}
     return Runner(BuesingBlueprint(networks, size)).run(values, {}, recorded=range(networks)).tables["unit"]
 

@@ -65,8 +65,10 @@ def _diagnose(run: SampleRecord) -> Diagnostics:
             # ArviZ gives a constant chain a full ESS, and chains that disagree are worth one draw each.
             ess, tail = (min(each, len(draws) - len(held)) for each in (ess, tail))
         stuck |= held
-        disagreeing += [f"{name} (R-hat {r_hat:.3f})"] * (r_hat >= R_HAT_LIMIT)
-        scarce += [name] * (not (ess >= FEW_EFFECTIVE_SAMPLES and tail >= FEW_EFFECTIVE_SAMPLES))
+        if r_hat >= R_HAT_LIMIT:
+            disagreeing.append(f"{name} (R-hat {r_hat:.3f})")
+        if not (ess >= FEW_EFFECTIVE_SAMPLES and tail >= FEW_EFFECTIVE_SAMPLES):
+            scarce.append(name)
         variables[name] = VariableDiagnostics(float(draws.mean()), float(draws.std()), ess, r_hat, mcse, tail)
 
     warnings = []

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class WeightCircuit(PoolCircuit):
-    """A circuit whose chains are weights."""
+    """It describes a circuit whose chains are weights."""
 
     evaluators: int = parameter(4, "Evaluator neurons per circuit; they take turns.", 1, 4096)
     weight_bits: int = constraint(0, "Bits per weight; 0 is full precision.", 0, 24)
@@ -36,7 +36,7 @@ class WeightCircuit(PoolCircuit):
 
     @property
     def weight_level(self) -> float:
-        """The spacing of weights with few bits, which are symmetric about zero."""
+        """Gives the spacing of weights with few bits, which are symmetric about zero."""
         return self.weight_range / (2 ** (self.weight_bits - 1) - 1) if self.weight_bits else 0.0
 
     def on_levels(self, weights: "np.ndarray") -> "np.ndarray":

@@ -56,7 +56,7 @@ class SamplerCircuit(Circuit):
 
 @dataclass(frozen=True)
 class PairCircuit(SamplerCircuit, PoolCircuit):
-    """A two-neuron circuit."""
+    """It describes a two-neuron circuit."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class ExponentialCircuit(ValueCircuit):
 
 @dataclass(frozen=True)
 class ClockedCircuit(SamplerCircuit):
-    """The spikes-only circuit."""
+    """It describes the spikes-only circuit."""
 
     proposal: str = _proposal("wave", "An interval says how far a wave of spikes gets.")
     shape: float = parameter(8.0, "The inputs that the proposer counts, which is its Gamma shape.", 0.1, 1000)

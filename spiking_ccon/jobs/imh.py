@@ -19,11 +19,17 @@ class IMH(Generic[Row]):
     """A posterior that is updated row by row, and keeps no row.
 
     Each update runs a short chain whose prior is a kernel density estimate of the last one, with the
-    parameters taken as independent. `log_likelihood(theta, row)` gets a vector of parameters. `prior` holds
-    draws, shape (samples,) or (samples, parameters); their number is the length of every chain.
+    parameters taken as independent. Kernels add their own variance, which makes the paper's IMH forget.
 
-    Kernels add their own variance, which makes the paper's IMH forget. Here `forgetting` is the share by which
-    the variance grows per row, about one over the rows remembered. 0 suits a steady stream, and None is the paper's.
+    Args:
+        log_likelihood: It is called with a vector of parameters and a row.
+        prior: Draws, of shape (samples,) or (samples, parameters). Their number is the length of every chain.
+        forgetting: The share by which the variance grows per row, about one over the rows remembered. 0 suits a
+            steady stream, and None is the paper's.
+        seed: It decides all random numbers.
+
+    Attributes:
+        samples: Draws from the present posterior, with their `mean` and `sd`.
     """
 
     def __init__(
@@ -52,7 +58,14 @@ class IMH(Generic[Row]):
         return self.samples.std(axis=0)
 
     def update(self, row: Row) -> Self:
-        """Takes one row into the posterior. After an error, the posterior is as it was."""
+        """Takes one row into the posterior. After an error, the posterior is as it was.
+
+        Args:
+            row: Whatever `log_likelihood` takes.
+
+        Returns:
+            The posterior itself.
+        """
         length, size = self.samples.shape
         centres, bandwidth = self._kernels()
 
@@ -91,7 +104,7 @@ class IMH(Generic[Row]):
         return self
 
     def _kernels(self) -> tuple[np.ndarray, np.ndarray]:
-        """Centres by parameter, and the paper's bandwidth."""
+        """Gives the centres by parameter, and the paper's bandwidth."""
         factor = (4 / (3 * len(self.samples))) ** 0.2
         stretch = 1 if self.forgetting is None else math.sqrt((1 + self.forgetting) / (1 + factor**2))
         return np.ascontiguousarray((self.mean + stretch * (self.samples - self.mean)).T), stretch * factor * self.sd

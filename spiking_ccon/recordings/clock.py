@@ -15,7 +15,7 @@ UNIT_HINT = "Name the spikes' unit with --spike-unit s, ms or us, or give --samp
 
 @dataclass(frozen=True)
 class SpikeClock:
-    """What a user says of spike times that are plain numbers: their unit, or the rate at which they count samples."""
+    """A user gives the unit of spike times that are plain numbers, or the rate at which they count samples."""
 
     unit: str | None = None
     sample_rate: float | None = None
@@ -42,7 +42,7 @@ class SpikeClock:
         return ticks / self.sample_rate
 
     def as_options(self) -> dict[str, str | None]:
-        """As they are typed."""
+        """Gives the options as they are typed."""
         return {"spike_unit": self.unit, "sample_rate": f"{self.sample_rate:.15g}" if self.sample_rate else None}
 
 

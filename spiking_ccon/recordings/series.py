@@ -54,7 +54,7 @@ class SeriesTable:
         return Series(times, values)
 
     def read(self, names: Sequence[str]) -> dict[str, Series]:
-        """With NaN where a value is missing."""
+        """Reads the values, with NaN where a value is missing."""
         if self._pairs:
             found = {name: self._pairs[name] for name in names}
         else:

@@ -21,7 +21,7 @@ _MOST_GIVEN_UP = 0.1  # This share of the recorded time may be given up, so as t
 
 
 class Coverage(NamedTuple):
-    """A choice of units and of spans of time, such that each of the units was recorded throughout each span."""
+    """It chooses units and spans of time such that each of the units was recorded throughout each span."""
 
     units: np.ndarray
     spans: np.ndarray

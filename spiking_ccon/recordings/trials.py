@@ -27,7 +27,7 @@ _MOST_TRIALS = 10**8
 
 @dataclass(frozen=True)
 class Binning:
-    """What a user says of the spikes. A model remembers its `window` and `bins`."""
+    """It holds what a user says of the spikes. A model remembers its `window` and `bins`."""
 
     spikes: "SpikesLike | None" = None
     clock: SpikeClock = SpikeClock()
@@ -52,7 +52,7 @@ class TrialStream(Stream):
     bins: int = 1
 
     def within(self, trial: int) -> tuple[np.ndarray, np.ndarray]:
-        """The units that fired in a trial's window, and when, as a share of it."""
+        """Gives the units that fired in a trial's window, and when, as a share of it."""
         assert self.spikes is not None and self.starts is not None
         return _within(self.spikes, self.starts[trial], self.window)
 

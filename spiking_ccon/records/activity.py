@@ -31,11 +31,13 @@ def where(table: Table, rows: np.ndarray | slice) -> Table:
 
 @dataclass(frozen=True)
 class Recording:
-    """Which spikes to keep. All spikes are counted, kept or not.
+    """Says which spikes to keep. All spikes are counted, kept or not.
 
-    `windows` are (start, stop) in rows or samples, read like slices; by default the start and the end.
-    `circuits` are the numbers of classes, chains or columns. `populations` are among `POPULATIONS`.
-    `variables` has, by population or for "chain", the state variables to keep in every time step of those windows.
+    Args:
+        windows: Each is (start, stop) in rows or samples, read like a slice. By default they are the start and the end.
+        circuits: The numbers of classes, chains or columns.
+        populations: Their names. By default all are kept.
+        variables: By population or for "chain", the state variables to keep in every time step of those windows.
     """
 
     windows: Sequence[tuple[int | None, int | None]] | None = None

@@ -21,7 +21,7 @@ class Lesion(NamedTuple):
         return f"{self.population}={self.share:.15g}@{shown_time(self.start)}:{shown_time(self.stop)}"
 
     def chosen(self, seed: int, shape: tuple[int, ...]) -> np.ndarray:
-        """That share of the population, at random over all the trials."""
+        """Chooses that share of the population, at random over all the trials."""
         key = random.subkey(random.root_key(seed, random.Purpose.LESIONS), len(self.population))
         ranks = np.argsort(random.uniform(key, np.arange(np.prod(shape))))
         return (ranks < round(self.share * ranks.size)).reshape(shape)

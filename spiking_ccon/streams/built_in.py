@@ -38,7 +38,7 @@ def shuffled(data: Data) -> Data:
 
 
 def _shipped(file: str, names: list[str], classes: list[str], header_lines: int = 1) -> Data:
-    """From scikit-learn's own files; importing it would take longer than learning them."""
+    """Reads scikit-learn's own files, since importing it would take longer than learning them."""
     package = importlib.util.find_spec("sklearn")
     assert package is not None and package.origin is not None
     table = np.loadtxt(Path(package.origin).parent / "datasets" / "data" / file, delimiter=",", skiprows=header_lines)
@@ -53,7 +53,7 @@ def _balance() -> Data:
 
 
 def _waveform(rows: int = 2000) -> Data:
-    """Breiman's: a random blend of two of three triangular waves, plus unit noise."""
+    """Each of Breiman's waveforms is a random blend of two of three triangular waves, plus unit noise."""
     generator = _generator()
     waves = np.maximum(6 - np.abs(np.arange(21) - np.array([[6], [14], [10]])), 0)
     classes = generator.randint(3, size=rows)

@@ -25,7 +25,7 @@ def categories_of(inputs: Sequence[Input]) -> dict[str, list[str]]:
 
 
 def unseen_categories(inputs: Sequence[Input], rows: Rows) -> Counter[Input]:
-    """How many cells hold each category that a known text column never had."""
+    """Counts how many cells hold each category that a known text column never had."""
     known = categories_of(inputs) if rows.categories else {}
     found: Counter[Input] = Counter()
     for column in known.keys() & rows.categories.keys():
@@ -43,7 +43,7 @@ def _as_numeric(columns: tuple[str, ...]) -> tuple[Input, ...]:
 
 
 def input_values(inputs: Sequence[Input], rows: Rows) -> np.ndarray:
-    """Shape (rows, inputs), with NaN where a cell is empty."""
+    """Gives an array of shape (rows, inputs), with NaN where a cell is empty."""
     if not rows.categories and inputs == _as_numeric(rows.columns):
         return rows.values
     places = {column: place for place, column in enumerate(rows.columns)}

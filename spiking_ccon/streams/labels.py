@@ -35,7 +35,7 @@ class LabelSurvey:
         return sum(self.counts[label] for label in self.classes)
 
     def labels(self, column: Cells) -> list[Label]:
-        """Of cells that have been added."""
+        """Gives the labels of cells that have been added."""
         return list(map(self._meaning.get, column.tolist() if isinstance(column, np.ndarray) else column))
 
     def add(self, column: Cells, place: Place) -> None:
@@ -99,7 +99,7 @@ class LabelSurvey:
         if measured or (not numeric and count >= 20 and count > 0.9 * self.labelled):
             raise UserError(
                 f"Column {self.name!r} has {count} different values in {self.labelled} rows, like "
-                f"{'a measurement or ' * numeric}an id, not like classes. {TARGET_HINT}"
+                f"{'a measurement or ' if numeric else ''}an id, not like classes. {TARGET_HINT}"
             )
 
 

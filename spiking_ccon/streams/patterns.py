@@ -9,7 +9,7 @@ BARS = np.concatenate([np.eye(SIDE).repeat(SIDE, axis=1), np.tile(np.eye(SIDE), 
 
 
 def bar_pictures(count: int, generator: np.random.Generator | np.random.RandomState) -> np.ndarray:
-    """Földiák's bars: each of the 16 is present with probability 1/8."""
+    """Each of Földiák's 16 bars is present with probability 1/8."""
     return ((generator.random((count, len(BARS))) < 1 / SIDE) @ BARS > 0).astype(float)
 
 
@@ -39,5 +39,5 @@ def bars_found(fields: np.ndarray) -> int:
 
 
 def one_to_one(responses: np.ndarray) -> bool:
-    """Whether each column fires for exactly one pattern, and each pattern fires exactly one column."""
+    """Says whether each column fires for exactly one pattern, and each pattern fires exactly one column."""
     return bool((responses.sum(axis=0) == 1).all() and (responses.sum(axis=1) == 1).all())

@@ -31,7 +31,7 @@ class Rows:
 
 @dataclass
 class Stream:
-    """A checked source, which can be read more than once."""
+    """It is a checked source, which can be read more than once."""
 
     name: str
     columns: tuple[str, ...]

@@ -40,7 +40,7 @@ _DATE = re.compile(
 
 
 class Unreadable(str):
-    """The name of a type that no cell can have, such as a list. It is an error only in a column that is used."""
+    """It names a type that no cell can have, such as a list. That is an error only in a column that is used."""
 
 
 def typed_cell(value: object) -> Cell:
@@ -67,7 +67,7 @@ def typed_cell(value: object) -> Cell:
 
 
 def number(cell: Cell, mark: str) -> float | None:
-    """NaN for a missing value, and None for a cell that is no number with this decimal mark."""
+    """Gives NaN for a missing value, and None for a cell that is no number with this decimal mark."""
     if not isinstance(cell, str):
         return float(cell)
     text = cell.strip()
@@ -85,7 +85,7 @@ def is_word(cell: Cell) -> bool:
 
 
 def plain_numbers(cells: Sequence[Cell]) -> np.ndarray | None:
-    """The quick way, for cells that are all numbers as Python writes them."""
+    """Reads cells quickly if they are all numbers as Python writes them, and otherwise gives None."""
     try:
         return None if "_" in "".join(cast(Sequence[str], cells)) else np.fromiter(map(float, cells), float, len(cells))
     except (ValueError, TypeError):
@@ -107,7 +107,7 @@ def is_date(cell: str) -> bool:
 
 
 def days(cell: str) -> float:
-    """Since 1970, of a date written year first. Other spellings are ambiguous, and raise ValueError."""
+    """Counts the days from 1970 to a date written year first. Other spellings are ambiguous, and raise ValueError."""
     if cell.strip().lower() in NOT_AVAILABLE:
         return math.nan
     moment = datetime.datetime.fromisoformat(cell.strip())
@@ -124,7 +124,7 @@ def tidied(text: str) -> str | None:
 
 
 def spelling(value: object) -> str | None:
-    """A label or a category as text, the same from every format. None if it is missing."""
+    """Gives a label or a category as text, the same from every format, or None if it is missing."""
     if not isinstance(value, str):
         return None if value != value else str(int(value) if isinstance(value, float) and value.is_integer() else value)
     text = tidied(value)
@@ -133,7 +133,7 @@ def spelling(value: object) -> str | None:
 
 @functools.lru_cache(maxsize=1024)
 def meaning(word: str) -> decimal.Decimal | str:
-    """Equal for spellings that may be one value, such as 01 and 1, or Red and red."""
+    """Gives equal keys for spellings that may be one value, such as 01 and 1, or Red and red."""
     if re.fullmatch(r"[-+]?([0-9]+\.?|[0-9]*\.[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)([eE][-+]?[0-9]{1,3})?", word):
         return decimal.Decimal(word.replace(COMMA, POINT))
     return (

@@ -61,8 +61,10 @@ def file_source(name: str, reading: Reading, known: Known) -> Source:
 
     def notices() -> list[str]:
         found = list(file.typed.notices) if file.typed else []
-        found += [f"Skipped {header.titles} title line(s) above the table."] * (header.titles > 0)
-        found += ["Found no header, so the first line is data. --header says otherwise."] * (not header.present)
+        if header.titles:
+            found.append(f"Skipped {header.titles} title line(s) above the table.")
+        if not header.present:
+            found.append("Found no header, so the first line is data. --header says otherwise.")
         return found + [f"Passed over {count:,} {kind}." for kind, count in passed_over.items() if count]
 
     headings = header.names if header.present else None

@@ -66,7 +66,7 @@ def find_header(file: TableFile, present: bool | None, expected: set[str]) -> He
             if place and numbers[place - 1] + 1 == numbers[place] and _could_be_header(top[place - 1], names):
                 raise _second_header(file, numbers[place])
             unnamed_index = len(names) == width - 1 and any(row[-1] for row in full)  # as R writes it
-            return header_at(place, [""] * unnamed_index + names)
+            return header_at(place, ["", *names] if unnamed_index else names)
     if start < len(top) and present is None:
         present = _looks_like_names(top[start:], expected, f"{file.name}, line {numbers[start]},") or None
     if start < len(top) and present:
@@ -139,7 +139,7 @@ def _is_data(row: list[str], width: int, numeric: list[int], full: list[list[str
 
 
 def _looks_like_names(rows: list[list[str]], expected: set[str], where: str) -> bool:
-    """For a first row that could be data: all words, like the rest, or names that are numbers."""
+    """Judges a first row that could be data: all words, like the rest, or names that are numbers."""
     first, rest = rows[0], [row for row in rows[1:] if len(row) == len(rows[0])]
     words = [column for column, cell in enumerate(first) if cells.is_word(cell)]
     new = [column for column in words if all(row[column].lower() != first[column].lower() for row in rest)]
@@ -160,7 +160,7 @@ def _looks_like_names(rows: list[list[str]], expected: set[str], where: str) -> 
 
 
 def _counts_up(row: list[str]) -> bool:
-    """As the names 0, 1, 2 or 2019, 2020, 2021 do."""
+    """Says whether they count up, as the names 0, 1, 2 or 2019, 2020, 2021 do."""
     counted = [int(cell) for cell in row if cell.isascii() and cell.isdigit() and len(cell) < 10]
     numbers = sum(1 for cell in row if cell and not cells.is_word(cell))
     return 2 < len(counted) == numbers and bool((np.diff(counted) == 1).all())

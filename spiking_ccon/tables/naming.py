@@ -31,7 +31,7 @@ def _has_no_names(known: Known) -> bool:
 
 
 def check_shared(table: str, names: list[str], known: Known) -> None:
-    """That a table with these names goes with the model."""
+    """Checks that a table with these names goes with the model."""
     if known.is_text and _has_no_names(known) and not set(known.is_text) & set(names):
         raise UserError(
             f"{table} names its columns, but the model learned columns without names, so they cannot be matched. "
@@ -48,7 +48,9 @@ def _places_of(known: Known, source: Source) -> list[str]:
         )
     label = known.label_column or "label"
     places = {*known.is_text, *(name for name in [*known.left_out, label] if _BY_PLACE.fullmatch(name))}
-    names = sorted(places, key=lambda name: int(name[1:])) + [label] * (label not in places)
+    names = sorted(places, key=lambda name: int(name[1:]))
+    if label not in places:
+        names.append(label)
     if source.width == len(names) - 1 and not known.left_out:
         return [name for name in names if name != label]
     if source.width != len(names):
@@ -60,7 +62,7 @@ def _places_of(known: Known, source: Source) -> list[str]:
 
 
 def find(name: str, names: list[str]) -> int:
-    """By name, then by name in any letter case, then by number from 1."""
+    """Finds a column by name, then by name in any letter case, then by number from 1."""
     wanted = str(name).strip()
     for spelled in (names, [each.casefold() for each in names], [str(n + 1) for n in range(len(names))]):
         for form in (wanted, wanted.casefold()):

@@ -21,7 +21,7 @@ _TIME_UNIT = r"\s*[(\[_ /](s|secs?|seconds|ms|us|µs)[)\]]?"
 
 
 def unit_in_name(name: str) -> str | None:
-    """As in time_ms or time (s)."""
+    """Finds a unit in a column's name, as in time_ms or time (s)."""
     found = re.search(f"{_TIME_UNIT}$", name.lower())
     return found and {"ms": "ms", "us": "us", "µs": "us"}.get(found[1], "s")  # type: ignore[return-value]
 

@@ -62,7 +62,7 @@ def holds_categories(column: object) -> bool:
 
 
 def as_array(values: object, name: str) -> np.ndarray:
-    """With NaN or None where it is masked. Lists keep the types of their items."""
+    """Gives an array with NaN or None where it is masked. Lists keep the types of their items."""
     refuse_units(values, name)
     try:
         if np.ma.isMaskedArray(_first_part(values)):
@@ -75,7 +75,7 @@ def as_array(values: object, name: str) -> np.ndarray:
 
 
 def column_cells(column: object, name: str) -> tuple[Cells, str | None]:
-    """Also what the container declares the column to be."""
+    """Gives the cells, and what the container declares the column to be."""
     array = as_array(column, name)
     if array.ndim != 1:
         raise UserError(f"{name} must be one column of values; it has shape {array.shape}.")

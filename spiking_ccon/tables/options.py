@@ -10,7 +10,7 @@ from spiking_ccon.tables import cells
 
 
 class Choices(TypedDict, total=False):
-    """What a model keeps as it was given. It keeps the other choices column by column."""
+    """A model keeps these choices as they were given, and the others column by column."""
 
     label_case: str
     header: bool
@@ -22,7 +22,7 @@ class Choices(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Reading:
-    """The defaults work it out."""
+    """It says how to read a table. What is left at its default is worked out from the table."""
 
     target: str | None = None  # the label column: the last one by default
     drop: Sequence[str] = ()
@@ -57,7 +57,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Known:
-    """What a model has learned from earlier tables, so that this one is read the same way."""
+    """It holds what a model has learned from earlier tables, so that this one is read the same way."""
 
     is_text: Mapping[str, bool | None] = field(default_factory=dict)  # by input column; None until it has a value
     classes: Sequence[Label] = ()

@@ -58,7 +58,7 @@ class ColumnSurvey:
         return values
 
     def _marks_are_clear(self, column: Sequence[Cell], place: Place) -> bool:
-        """Of numbers as Python writes them."""
+        """Checks the decimal marks of numbers as Python writes them."""
         if POINT not in self.marks and POINT in "".join(cast(Sequence[str], column)):
             found = next((row for row, cell in enumerate(column) if cells.number(cell, COMMA) is None), None)
             if found is None:
@@ -111,7 +111,7 @@ class ColumnSurvey:
 
     @property
     def is_text(self) -> bool:
-        """False for a column of truth values, and for one of numbers with a stray word."""
+        """Gives False for a column of truth values, and for one of numbers with a stray word."""
         if self.truths == self.filled:
             return False
         codes = self.declared == TEXT and (self.words > 0 or (self.whole and 2 * len(self.distinct) <= self.filled))
@@ -141,7 +141,7 @@ class ColumnSurvey:
         return many and 10 * len(measured) >= 9 * len(found) and len({each[1] for each in measured}) <= 3
 
     def check_as_text(self, chosen: bool) -> None:
-        """`chosen` by the user or by an earlier table."""
+        """Text is `chosen` by the user or by an earlier table."""
         if len(self.distinct) > MAX_INPUTS:
             raise UserError(
                 f"Column {self.name!r} has over {MAX_INPUTS:,} categories, which is the limit.{self._way_out}"
@@ -153,7 +153,7 @@ class ColumnSurvey:
             )
 
     def decimal_mark(self, others: set[str], chosen: str | None, earlier: str | None, separator: str) -> str | None:
-        """None if nothing shows it. Raises if this is not a column of numbers.
+        """Gives None if nothing shows the mark, and raises an error if this is not a column of numbers.
 
         `others` are the marks that the file's columns need, and `earlier` is this column's in a model's first table.
         """

@@ -26,7 +26,7 @@ _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class TableFile:
-    """Can be read many times. Standard input (`-`) and pipes are copied to a temporary file for that.
+    """It can be read many times. Standard input (`-`) and pipes are copied to a temporary file for that.
 
     `earlier` has the encoding and the separator that were named for a model's first table. They serve where they fit.
     """
@@ -122,7 +122,7 @@ class TableFile:
 
     @cached_property
     def dialect(self) -> tuple[str, str]:
-        """The separator and the quote character."""
+        """Gives the separator and the quote character."""
         import clevercsv
 
         with self._text() as file:

@@ -75,7 +75,7 @@ def spreadsheet(name: str, file: IO[bytes]) -> Typed:
         raise UserError(f"{name} is empty, apart from any hidden sheets.")
     sheet = max(sheets, key=lambda each: each.height * each.width)
     rows = [list(map(typed_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
-    notices = [f"Read the largest visible sheet, {sheet.name!r}."] * (len(book.sheet_names) > 1)
+    notices = [f"Read the largest visible sheet, {sheet.name!r}."] if len(book.sheet_names) > 1 else []
     return Typed(lambda: enumerate(rows, 1), notices=notices)
 
 
@@ -99,7 +99,8 @@ def parquet(name: str, path: Path) -> Typed:
     names = [each for each in types if each in index and not each.startswith("__index_level_")]
     names += [each for each in types if each not in index]
     places = {column: n + 1 for n, column in enumerate(types)}
-    chosen = ", ".join(f"#{places[each]}" + "::varchar" * (not _DUCKDB_AS_IS.fullmatch(types[each])) for each in names)
+    casts = {each: "" if _DUCKDB_AS_IS.fullmatch(types[each]) else "::varchar" for each in names}
+    chosen = ", ".join(f"#{places[each]}{casts[each]}" for each in names)
 
     def rows() -> Iterator[list[Cell]]:
         with answer(f"select {chosen} from {table}") as found:
@@ -112,7 +113,7 @@ def parquet(name: str, path: Path) -> Typed:
 
 
 def _pandas_notes(entry: tuple[bytes] | None) -> tuple[list[object], list[str]]:
-    """The index columns and the categorical ones."""
+    """Gives the index columns and the categorical ones."""
     try:
         notes = json.loads(entry[0] if entry else b"")
         categorical = [each["field_name"] for each in notes["columns"] if each["pandas_type"] == "categorical"]

@@ -7,9 +7,11 @@ import numpy as np
 
 from spiking_ccon._system.progress import Progress, default_progress
 from spiking_ccon.aliases import SourceLike
+from spiking_ccon.config import ColumnsCircuit
 from spiking_ccon.jobs.columns.levels import SHOWN_PATTERNS, LoneLevel, first_distinct
 from spiking_ccon.jobs.columns.stack import Columns
 from spiking_ccon.jobs.commands import repeat_command
+from spiking_ccon.jobs.keywords import check_keywords
 from spiking_ccon.model import random
 from spiking_ccon.presets import CircuitLike
 from spiking_ccon.records.activity import Activity, Recording
@@ -35,10 +37,23 @@ def learn_columns(
     progress: Progress = default_progress,
     **options: object,
 ) -> ColumnsRun:
-    """Fits `Columns` to `four-patterns`, `bars`, a built-in stream's inputs, a path, a DataFrame or an array.
+    """Learns features without labels, by fitting `Columns`.
 
-    Other keywords say how to read a table, as in `learn`, or set parameters of the circuit.
+    Args:
+        source: `four-patterns`, `bars`, a built-in stream, a path, a DataFrame or an array.
+        columns: The number of columns in each level.
+        parts: The consecutive rows that a higher level sees at once.
+        circuit: The name of a ready circuit, or the path of a circuit file.
+        engine: "spiking", or "reference" for the same rule without spikes.
+        seed: It decides all random numbers.
+        recording: Which spikes and variables to keep.
+        progress: It is called with the stage, the amount done, and the total or None.
+        options: How to read a table, as in `learn`, and parameters of the circuit.
+
+    Returns:
+        A run with the `fields` that were learned, and the `model`.
     """
+    check_keywords(learn_columns, options, ColumnsCircuit)
     reading = Reading.taken_from(options)
     progress("Reading", 0, None)
     stream = open_stream(source, reading, Known(), labelled=False, built_in=PATTERNS | STREAMS)
@@ -57,6 +72,9 @@ def learn_columns(
     training = model.training
     activity = training.activity or Activity()
     sweeps = np.array([sweep for window in zip(*activity.windows.values(), strict=True) for sweep in range(*window)])
+    notices = list(stream.notices)
+    if len(rows) < stream.length:
+        notices.append(f"Used {len(rows):,} of the {stream.length:,} rows.")
     run = ColumnsRun(
         source=stream.name,
         circuit=model.circuit.name,
@@ -66,7 +84,7 @@ def learn_columns(
         proposals=training.proposals,
         accepted=training.accepted,
         activity=activity,
-        notices=stream.notices + [f"Used {len(rows):,} of the {stream.length:,} rows."] * (len(rows) < stream.length),
+        notices=notices,
         command=repeat_command(
             "columns",
             [source],

@@ -8,9 +8,11 @@ from typing import Self
 import numpy as np
 
 from spiking_ccon.aliases import RowsLike
+from spiking_ccon.config import ColumnsCircuit
 from spiking_ccon.errors import UserError, checked_seed, unknown, whole_number
 from spiking_ccon.jobs.columns.levels import CompetingLevel, LoneLevel, Scale, engine_for, first_distinct, train_level
 from spiking_ccon.jobs.columns.storage import read_columns, write_columns
+from spiking_ccon.jobs.keywords import check_keywords
 from spiking_ccon.model.archive import model_file
 from spiking_ccon.model.ccon.engine import ENGINES
 from spiking_ccon.presets import CircuitLike, columns_circuit
@@ -28,10 +30,16 @@ _USUAL_COLUMNS = 16
 
 
 class Columns:
-    """`columns` is the number in each level: by default one per distinct row, or 16 if there are over 32.
+    """Levels of columns that learn features without labels.
 
-    A higher level sees the codes of `parts` consecutive rows at once. Under a lone column the default is all
-    the rows, as one whole. Other keywords set parameters of the circuit.
+    Args:
+        columns: The number in each level. By default there is one per distinct row, or 16 if there are over 32.
+        circuit: The name of a ready circuit, or the path of a circuit file.
+        engine: "spiking", or "reference" for the same rule without spikes.
+        seed: It decides all random numbers.
+        parts: A higher level sees the codes of so many consecutive rows at once. Under a lone column the default is
+            all the rows, as one whole.
+        parameters: Parameters of the circuit.
     """
 
     def __init__(
@@ -43,6 +51,7 @@ class Columns:
         parts: int | None = None,
         **parameters: object,
     ) -> None:
+        check_keywords(Columns, parameters, ColumnsCircuit, reads=False)
         if engine not in ENGINES:
             raise unknown("engine", engine, ENGINES)
         sizes = [] if columns is None else list(columns) if isinstance(columns, list | tuple) else [columns]
@@ -51,21 +60,25 @@ class Columns:
             for n, size in enumerate(sizes)
         ]
         self.parts = parts if parts is None else whole_number("parts", parts, 1, MAX_TRAINING_ROWS)
-        self.circuit, self.engine, self.seed = (
-            columns_circuit(circuit, **parameters),
-            engine,
-            checked_seed(seed),
-        )
+        self.circuit, self.engine, self.seed = columns_circuit(circuit, **parameters), engine, checked_seed(seed)
         self.inputs: list[Input] = []
         self.levels: list[CompetingLevel | LoneLevel] = []
 
     def fit(self, X: RowsLike, y: object = None) -> Self:
-        """Of a long table, 1,024 rows are used, evenly spread."""
+        """Learns all levels afresh. Of a long table, 1,024 rows are used, evenly spread.
+
+        Args:
+            X: The rows.
+            y: It is ignored.
+
+        Returns:
+            The model itself.
+        """
         self.fit_stream(array_stream(X, None, Known()))
         return self
 
     def fit_stream(self, stream: Stream, recording: Recording = Recording()) -> np.ndarray:
-        """Returns the rows that it used, each input scaled to [0, 1]."""
+        """It is for `learn_columns`. It returns the rows that it used, each input scaled to [0, 1]."""
         inputs: list[Input] = []
         for rows in stream.chunks():
             inputs += [
@@ -112,20 +125,33 @@ class Columns:
         return used
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the file `path`, or `model.npz` in it if it is a folder. It holds no row."""
+        """Writes the model, which holds no row.
+
+        Args:
+            path: A file, or a folder for `model.npz`.
+        """
         if not self.levels:
             raise UserError("Call fit before save.")
         write_columns(model_file(path), self)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], engine: str | None = None) -> Self:
+        """Reads a saved model.
+
+        Args:
+            path: A file, or the folder of a run.
+            engine: By default it is the one that the model had.
+
+        Returns:
+            The model.
+        """
         return read_columns(model_file(path), cls, engine)
 
     def _in_unit_range(self, values: np.ndarray) -> np.ndarray:
         return self.scale(np.where(np.isnan(values), self.fill, values))
 
     def _passed_up(self, codes: np.ndarray, level: int) -> np.ndarray:
-        """What `level` sees, given what the level below it sees."""
+        """Gives what `level` sees, given what the level below it sees."""
         if not level:
             return codes
         rates = self.levels[level - 1].rates(codes)
@@ -135,14 +161,22 @@ class Columns:
         return rates[: len(rates) // parts * parts].reshape(len(rates) // parts, -1)
 
     def rates(self, scaled: np.ndarray, level: int = 0) -> np.ndarray:
-        """`transform`, for rows that are scaled like those from `fit_stream`."""
+        """It is `transform` for rows that are scaled like those from `fit_stream`."""
         level = whole_number("level", level, -len(self.levels), len(self.levels) - 1) % len(self.levels)
         for number in range(level + 1):
             scaled = self._passed_up(scaled, number)
         return self.levels[level].rates(scaled)
 
     def transform(self, X: RowsLike, level: int = 0) -> np.ndarray:
-        """The code units' rates, from 0 to 1: a row per row of X, or per whole above the first level."""
+        """Gives the code units' rates.
+
+        Args:
+            X: The rows.
+            level: Its number, from 0.
+
+        Returns:
+            Rates from 0 to 1, with a row per row of X, or per whole above the first level.
+        """
         if not self.levels:
             raise UserError("Call fit before transform.")
         is_text = {column: category is not None for column, category in self.inputs}
@@ -154,5 +188,13 @@ class Columns:
         )
 
     def responses(self, X: RowsLike, level: int = 0) -> np.ndarray:
-        """1 where a column fires, and 0 where it does not."""
+        """Says which columns fire.
+
+        Args:
+            X: The rows.
+            level: Its number, from 0.
+
+        Returns:
+            1 where a column fires, and 0 where it does not.
+        """
         return (self.transform(X, level) > self.levels[level].thresholds).astype(int)

@@ -86,7 +86,7 @@ class LearnLog:
         return run
 
     def _regions(self, model: CCON) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """With two inputs, gives a grid over the last rows, what the model predicts there, and how many rows there are."""
+        """With two inputs, gives a grid over the last rows, the predictions there, and the counts of rows."""
         rows, classes = self._latest, len(model.classes)
         if not len(rows) or len(model.inputs) != 2 or len(Feeder(model).known().is_text) != 2:
             return np.empty((2, 0)), np.empty((0, 0, classes)), np.empty((0, 0, 0), dtype=np.int32)

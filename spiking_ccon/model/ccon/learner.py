@@ -78,7 +78,8 @@ class Learner:
             for column, cells in zip(rows.columns, rows.values.T, strict=True):
                 if column not in rows.categories and not np.isnan(cells).all():
                     ends = [np.nanmin(cells), np.nanmax(cells), *found.get(column, ())]
-                    ends += [0] * (rows.absent == 0 and column not in self.ranges and self.rows_learned > 0)
+                    if rows.absent == 0 and column not in self.ranges and self.rows_learned > 0:
+                        ends.append(0)
                     found[column] = (float(min(ends)), float(max(ends)))
         for column, ends_found in found.items():
             ends = [*ends_found, *self.ranges.get(column, ())]

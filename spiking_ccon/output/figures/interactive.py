@@ -32,7 +32,7 @@ def _text(text: str) -> str:
 
 
 def _packed(values: np.ndarray, exact: bool = True) -> dict[str, str]:
-    """Four bytes each, unless that would blur values that lie far from zero."""
+    """Packs numbers in four bytes each, unless that would blur values that lie far from zero."""
     values = np.asarray(values, dtype=float)
     finite = values[np.isfinite(values)]
     wide = exact and finite.size and not 1e-30 < np.abs(finite).max() <= min(100 * np.ptp(finite), 1e30)
@@ -114,5 +114,5 @@ def _heatmap(image: Image, quantities: str) -> JsonObject:
         "z": _packed(image.values, exact=False),
         "colorbar": {"title": {"text": image.meaning, "side": "right"}, "thickness": 12},
         "showscale": image.bar,
-        "texttemplate": "%{z}" * image.numbered,
+        "texttemplate": "%{z}" if image.numbered else "",
     } | (classes if count else _SCALES[image.scale] | tooltip)

@@ -60,7 +60,7 @@ class Image:
 
 
 class Span(NamedTuple):
-    """A labelled stretch of time, such as a row's."""
+    """It is a labelled stretch of time, such as a row's."""
 
     start: float
     stop: float

@@ -45,7 +45,7 @@ class RasterRows:
         self._notes: dict[str, None] = {}
 
     def add(self, population: str, circuit: int, name: str, pooled: bool = False) -> None:
-        """If `pooled`, all its neurons share one row."""
+        """Adds a population. If `pooled`, all its neurons share one row."""
         activity = self.run.activity
         if population not in activity.spikes or not (total := activity.size(population, circuit)):
             return
@@ -109,7 +109,7 @@ def _proposal_numbers(run: Record, stretch: Stretch, population: str, circuit: i
 def pool_raster(
     run: Record, stretch: Stretch, name_of: Callable[[int], str], outputs: Sequence[int], total: int
 ) -> Panel:
-    """Draws the inputs, each circuit's pools, and below them the output neurons of the `outputs`, of `total` circuits."""
+    """Draws the inputs, each circuit's pools, and below them the `outputs` among `total` output neurons."""
     rows, recorded = RasterRows(run, stretch), recorded_circuits(run, stretch.window)
     rows.add("input", 0, "input")
     for circuit in stretch.circuits:

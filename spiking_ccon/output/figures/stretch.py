@@ -32,14 +32,14 @@ class Stretch:
         return dataclasses.replace(self, circuits=circuits)
 
     def of(self, table: Table, circuit: int | None = None) -> Table:
-        """In order of time. By default, the first circuit's."""
+        """Gives a circuit's proposals in order of time, by default the first circuit's."""
         own = table["circuit"] == (self.circuits[0] if circuit is None else circuit)
         shown = (table["time_s"] >= self.start_s) & (table["time_s"] <= self.stop_s)
         rows = np.flatnonzero(own & shown & (table["window"] == self.window))
         return where(table, rows[np.argsort(table["time_s"][rows], kind="stable")])
 
     def holding(self, run: Record, proposals: int | None) -> Self:
-        """As much of it as holds that many proposals of its first circuit."""
+        """Gives as much of the stretch as holds that many proposals of its first circuit."""
         tested = self.of(run.activity.proposals)["time_s"]
         return self if proposals is None or len(tested) <= proposals else self.between(self.start_s, tested[proposals])
 

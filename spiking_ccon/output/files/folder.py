@@ -50,7 +50,7 @@ def check_folder(folder: Path, overwrite: bool, names: tuple[str, ...]) -> None:
 
 @contextlib.contextmanager
 def replacing(folder: Path, spared: str | None = None) -> Iterator[Path]:
-    """A scratch folder whose files take the place of all that an earlier job left, but for the `spared` subfolder."""
+    """Yields a scratch folder whose files replace all that an earlier job left, but for the `spared` subfolder."""
     with staged_folder(folder) as staged:
         yield staged
         patterns = [each for sign, names in _JOBS.items() if (folder / sign).exists() for each in names]

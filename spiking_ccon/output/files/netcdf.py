@@ -81,7 +81,7 @@ def write_record(run: Record, path: Path) -> None:
 
 
 def _as_netcdf(groups: Mapping[str, Variables], attributes: Mapping[str, object]) -> memoryview:
-    """In memory, since HDF5 cannot recover from a full disk; and without xarray, which takes a second to start."""
+    """Makes the file in memory, since HDF5 cannot recover from a full disk. xarray would take a second to start."""
     import h5netcdf
 
     with h5netcdf.File(content := io.BytesIO(), "w") as file:

@@ -11,7 +11,7 @@ _PREFIXES = ("f", "p", "n", "µ", "m", "")
 
 
 class Verdict(Plausibility):
-    """What `run.plausibility()` returns."""
+    """It is what `run.plausibility()` returns."""
 
     def _repr_html_(self) -> str:
         return as_html(self)
@@ -56,9 +56,8 @@ def closing_line(result: Plausibility) -> str:
 def as_html(result: Plausibility) -> str:
     def cell(text: str, tag: str = "td") -> str:
         shown = f'<a href="{html.escape(text)}">source</a>' if text.startswith("https://") else html.escape(text)
-        return (
-            f'<{tag} style="text-align:left{";color:#b34700;font-weight:bold" * (text == "outside")}">{shown}</{tag}>'
-        )
+        stress = ";color:#b34700;font-weight:bold" if text == "outside" else ""
+        return f'<{tag} style="text-align:left{stress}">{shown}</{tag}>'
 
     parts = []
     for heading, columns, rows in plausibility_tables(result):
@@ -68,7 +67,8 @@ def as_html(result: Plausibility) -> str:
 
 
 def _measured(finding: Finding) -> str:
-    return _number(finding.value) + f" ± {finding.error:.2g}" * (0 < finding.error < math.inf)
+    error = f" ± {finding.error:.2g}" if 0 < finding.error < math.inf else ""
+    return _number(finding.value) + error
 
 
 def _number(value: float) -> str:

@@ -29,7 +29,7 @@ def distinct(names: Sequence[object]) -> list[str]:
         for place in places if shared > 16 else ():
             shown[place] = short(f"{whole[place][:8]}…{whole[place][shared - 5 :]}")
     counts = Counter(shown)
-    return [name + f" ({place})" * (counts[name] > 1) for place, name in enumerate(shown)]
+    return [f"{name} ({place})" if counts[name] > 1 else name for place, name in enumerate(shown)]
 
 
 def listed(names: Sequence[object]) -> str:
@@ -44,11 +44,11 @@ def counted(count: int, noun: str, plural: str = "s") -> str:
 
 def shown_of(shown: int, total: int, things: str) -> str:
     """Says what a figure leaves out, if anything."""
-    return f"{shown:,} of {total:,} {things} are shown. " * (shown < total)
+    return f"{shown:,} of {total:,} {things} are shown. " if shown < total else ""
 
 
 def with_error(value: float, error: float) -> str:
-    """To the second digit of the error."""
+    """Writes a value to the second digit of its error."""
     if not (0 < error < math.inf and math.isfinite(value)):
         return f"{value:.6g} ± {error:.2g}"
     decimals = 1 - math.floor(math.log10(error))

@@ -30,7 +30,7 @@ class ChainsView(View[ChainsRecord]):
 
     @property
     def states(self) -> dict[str, np.ndarray]:
-        """By variable, a row per chain."""
+        """Gives each variable's states, with a row per chain."""
         raise NotImplementedError
 
     @property

@@ -49,12 +49,12 @@ class LearnView(WeightsView[LearnRecord]):
 
     @cached_property
     def order(self) -> np.ndarray:
-        """The classes, sorted by name."""
+        """Gives the classes, sorted by name."""
         return np.array(self.in_order(list(range(self.circuits))))
 
     @cached_property
     def commonest(self) -> np.ndarray:
-        """The commonest classes, as many as a figure can name."""
+        """Gives the commonest classes, as many as a figure can name."""
         counts = np.bincount(self.run.labels[self.run.scored], minlength=self.circuits)
         return self.order[np.isin(self.order, np.argsort(-counts, kind="stable")[:_MOST_CLASSES])]
 

@@ -21,7 +21,7 @@ class Fitted:
 
     @property
     def circles(self) -> dict[str, list[float]]:
-        """By circular variable, where its turn starts and how long it is."""
+        """Gives, for each circular variable, where its turn starts and how long it is."""
         lines = zip(self.tuning.variables, self.tuning.grid, self.tuning.circular, strict=True)
         return {name: [float(line[0]), float(line[-1] - line[0])] for name, line, circular in lines if circular}
 

@@ -36,7 +36,7 @@ class Mode(NamedTuple):
 def find(
     chains: Chains, samples: np.ndarray, climb: Callable[[Chains], np.ndarray], negligible: float = _NEGLIGIBLE
 ) -> list[Mode]:
-    """Heaviest first. `samples` are the chains' latest, and `climb` runs scouts and returns theirs."""
+    """Gives the modes, heaviest first. `samples` are the chains' latest, and `climb` runs scouts and returns theirs."""
     known = _merged([], chains, samples[:, :_CHAINS_LOOKED_AT], negligible)
     searched: list[Mode] = []
     for _ in range(_ROUNDS):
@@ -57,7 +57,7 @@ def _in_sds(chains: Chains, offsets: np.ndarray) -> np.ndarray:
 
 
 def _rises(chains: Chains, mode: Mode, number: int) -> np.ndarray:
-    """The places, along rays from a mode, where the density has a peak."""
+    """Gives the places, along rays from a mode, where the density has a peak."""
     setup = chains.setup
     size, key = setup.size, random.subkey(random.root_key(setup.seed, random.Purpose.STARTS), -number)
     radii = np.geomspace(1, 1e5, 400) if size == 1 else np.append(np.geomspace(3, 200, 17), [400, 1000, 10_000])
@@ -73,7 +73,7 @@ def _rises(chains: Chains, mode: Mode, number: int) -> np.ndarray:
     half = random.normal(key, np.arange(count * size)).reshape(-1, size)
     directions, places, density = along(np.concatenate([half, -half]))
     # A ray that only grazes another mode shows no rise, but falls off least. So more are aimed near such rays.
-    for turn in range(_AIMINGS * (size > 3)):
+    for turn in range(_AIMINGS if size > 3 else 0):
         best = directions[np.unique(density[_AIMED_AT].argmax(axis=1))].repeat(4, axis=0)
         aimed = along(
             best
@@ -89,7 +89,7 @@ def _rises(chains: Chains, mode: Mode, number: int) -> np.ndarray:
 
 
 def _far_apart(chains: Chains, places: np.ndarray, known: list[Mode]) -> np.ndarray:
-    """The best of `places`, which come best first, and those that lie furthest from each other and from `known`."""
+    """Picks the first of `places`, which is the best, and those that lie furthest from each other and from `known`."""
     scaled = _in_sds(chains, places - known[0].centre)
     centres = _in_sds(chains, np.array([each.centre for each in known]) - known[0].centre)
     distances = np.linalg.norm(scaled[:, None] - centres, axis=2).min(axis=1)
@@ -101,7 +101,7 @@ def _far_apart(chains: Chains, places: np.ndarray, known: list[Mode]) -> np.ndar
 
 
 def _seen_by(chains: Chains, samples: np.ndarray) -> list[Mode]:
-    """What each chain has settled in."""
+    """Gives the mode that each chain has settled in."""
     log_density, centres, last = chains.setup.scaled.log_density, samples.mean(axis=2).T, samples[:, :, -1].T
     at_centre, at_last = log_density(centres), log_density(last)
     spreads = _in_sds(chains, samples.reshape(len(samples), -1).T).reshape(*samples.shape[1:], -1).std(axis=1)
@@ -156,7 +156,7 @@ def _merged(known: list[Mode], chains: Chains, samples: np.ndarray, negligible: 
 
 
 def holds_all(mode: Mode, chains: Chains, samples: np.ndarray) -> bool:
-    """Whether no chain is in a mode too light to matter."""
+    """Says whether no chain is in a mode too light to matter."""
     seen = _seen_by(chains, samples[:, :_CHAINS_LOOKED_AT])
     return not any(each.log_weight < mode.log_weight - _NEGLIGIBLE and _is_apart(chains, mode, each) for each in seen)
 
@@ -168,6 +168,6 @@ def spread_over(modes: list[Mode], chains: int) -> np.ndarray:
 
 
 def jumps(modes: list[Mode]) -> np.ndarray:
-    """The axes between every two of a few modes, or else from the heaviest to each of the others."""
+    """Gives the axes between every two of a few modes, or else from the heaviest to each of the others."""
     pairs = itertools.combinations(modes, 2)
     return np.array([second.centre - first.centre for first, second in itertools.islice(pairs, max(6, len(modes) - 1))])

@@ -98,7 +98,7 @@ class WarmUp:
         return self._window(chains, _FIRST_WINDOW, 0)
 
     def _scout(self, scouts: Chains) -> np.ndarray:
-        """Each climbs with gains of its own."""
+        """Each scout climbs with gains of its own."""
         self._window(scouts, _FIRST_WINDOW, 0.4, counted=False)
         return self._window(scouts, 2 * _FIRST_WINDOW, 0.1, counted=False)[:, :, _FIRST_WINDOW // 2 :]
 

@@ -64,7 +64,7 @@ class Clocked(SamplingCircuit):
 
         samples, troubles, found, moves = np.empty((request.chains, proposals)), [], [], 0
         for number, outcome in enumerate(engine.each(run, range(request.chains))):
-            # Two cells fire in one step only where a spike was lost. The first cell's spike is the start, and no sample.
+            # Two cells fire in one step only where a spike was lost. The first spike is the start, and no sample.
             steps, once = np.unique(outcome.state_steps, return_index=True)
             visited = np.append(copies.first_cells[number], outcome.state_cells[once][steps > 0] % len(places.values))
             chosen = np.linspace(min(1, len(visited) - 1), len(visited) - 1, proposals).round().astype(int)

@@ -120,7 +120,7 @@ def decoding_table(
     mean_distance: float,
     circuit: ClockedCircuit,
 ) -> Wiring:
-    """An evaluator per move, whose slow current sums the recorded spikes: its potential is that move's log ratio."""
+    """Each move has an evaluator whose slow current sums the recorded spikes, so its potential is the log ratio."""
     places, dt_ms = len(values), circuit.dt_ms or float(np.ceil(2 * 21 / (LOOP_STEPS + mean_distance)) / 2)
     cell = np.arange(2 * places).reshape(2, -1)
     onward: Pattern = "onward"

@@ -86,7 +86,7 @@ class SpikingEngine:
         return after, found
 
     def _carried(self, state: State, setup: CconSetup, runner: Runner) -> Arrays:
-        """The neurons' own state. A model has learned none of it, so where it does not fit they start afresh."""
+        """Gives the neurons' own state. A model has learned none of it, so where it does not fit they start afresh."""
         sizes, held = runner.layout["lasting"], state.neurons
         shared = runner.layout["shared"]
         fits = {name: each.shape[1:] for name, each in held.items()} == {name: (size,) for name, size in sizes.items()}
@@ -100,7 +100,7 @@ class SpikingEngine:
         return {name: held[name] if name in shared else np.concatenate([held[name], fresh[name]]) for name in fresh}
 
     def activity(self, recorder: Recorder, before: State, after: State) -> Activity:
-        """With each neuron's spikes between two states."""
+        """Gives the activity, with each neuron's spikes between two states."""
         setup, runner = self._network(True)
         earlier, dt = self._carried(before, setup, runner) if len(before.place) else {}, setup.loop.dt
         duration, awake = (gained(earlier, after.neurons, f"{each}.ticks") * dt for each in ("context", "chains"))

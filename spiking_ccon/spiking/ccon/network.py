@@ -53,7 +53,7 @@ class CconNetwork(Assembly):
         self.regular.divided |= {*groups, "summed_loss", "summed_trial_loss", "weights"}
 
     def _add_outputs(self) -> None:
-        """A neuron per circuit that fires at the inhibited rate, and a tape that keeps that rate for each row."""
+        """Adds a neuron per circuit that fires at the inhibited rate, and a tape that keeps that rate for each row."""
         blueprint, frame = self.blueprint, self["frame_clock"]
         circuits = blueprint.pools.circuits
         traces = [f"trace{n}" for n in _TRACES]

@@ -49,7 +49,7 @@ class CconBlueprint(Blueprint):
 
     @property
     def divisible(self) -> bool:
-        """Whether a run can be confined to some of the circuits. For a few, loops of fixed length are faster."""
+        """Says whether a run can be confined to some of the circuits. For a few, loops of fixed length are faster."""
         return self.pools.circuits >= 4 and not self.population
 
 
@@ -58,7 +58,7 @@ def _equations(rule: Rule) -> TrackingEquations:
 
 
 def room_for_classes(classes: int) -> int:
-    """2, 3, 4, 6, 8, 12, ...: a spare circuit costs almost as much time as one in use."""
+    """Rounds up to 2, 3, 4, 6, 8, 12, ..., since a spare circuit costs almost as much time as one in use."""
     return min(room_for(classes, 2), room_for(classes, 3))
 
 
@@ -131,7 +131,7 @@ class CconSetup:
         steps = [
             BUSIEST / circuit.output_hz,
             self.longest_step or math.inf,
-            *[0.2 / POPULATION_HZ] * bool(self.population),
+            0.2 / POPULATION_HZ if self.population else math.inf,
         ]
         return Loop(
             circuit,
@@ -154,7 +154,7 @@ class CconSetup:
         return self.loop.settings | {f"settings.{name}": value for name, value in settings.items()}
 
     def plastic(self, state: State) -> Arrays:
-        """The part of the state that both engines share."""
+        """Gives the part of the state that both engines share."""
         rule = self.blueprint.rule
         values = {f"weights.{name}": plane for name, plane in zip(rule.planes, state.synapses, strict=False)}
         values |= {f"context.{name}": state.context[n : n + 1] for n, name in enumerate(CONTEXT)}
@@ -171,7 +171,7 @@ class CconSetup:
         return self._settings | _wiring(self.rule, self.slots, circuits, inputs) | sizes
 
     def confined(self, own: range, circuits: int, inputs: int) -> Values:
-        """For a binary: has it work on these circuits alone, and on no spare room."""
+        """Gives the values that have a binary work on these circuits alone, and on no spare room."""
         count, senses = len(self.rule.layout(inputs).source), 1 + self.blueprint.senses_per_input * inputs
         values: Values = {"spans.weights": (own.start * count, own.stop * count), "spans.senses": (0, senses)}
         if self.blueprint.divisible:

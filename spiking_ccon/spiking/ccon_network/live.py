@@ -100,7 +100,7 @@ class LiveNetwork(CconNetwork):
         LoopGuard(self, values, "ccon_network", neuron_ports(self) | {"inputs": {"drive"}, "teacher": {"drive"}})
 
     def _fitting_a_frame(self, circuit: CconCircuit, seed: int) -> CconSetup:
-        """Gives it enough proposers, and a step short enough, for every weight to get its proposal within half a trial."""
+        """Chooses the proposers and the step so that every weight gets its proposal within half a trial."""
         sizes = len(self.classes), len(self.input_names)
         CconSetup.holding(circuit, seed, *sizes)  # refuses what is too large
         needed = len(rule_of(circuit).layout(sizes[1]).source) * circuit.sweeps / self._frame_s
@@ -177,7 +177,7 @@ class LiveNetwork(CconNetwork):
 
     @property
     def predictions(self) -> np.ndarray:
-        """Shape (trials, classes): the output rates of each whole trial so far, from 0 to 1."""
+        """Gives the output rates of each whole trial so far, from 0 to 1, with shape (trials, classes)."""
         return np.array([record.rates[0] for _, _, record in self._whole_trials()]).reshape(-1, len(self.classes))
 
     def _whole_trials(self) -> list[tuple[Rows, int, BlockRecord]]:
@@ -186,7 +186,7 @@ class LiveNetwork(CconNetwork):
         return [*progress.trials, self._trial()] if ended else progress.trials
 
     def to_run(self) -> LearnRun:
-        """Gives the trials so far, as `learn` would return them. `run.model` can predict, go on learning, and be saved."""
+        """Gives the trials so far, as `learn` would return them. `run.model` can predict, learn and be saved."""
         trials, learner = self._whole_trials(), self._progress.learner.detached()
         if not learner.classes:
             raise UserError(

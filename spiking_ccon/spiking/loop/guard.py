@@ -155,7 +155,7 @@ class LoopGuard(Guard):
             ours |= {"v"} & written - set(synapses.equations.names)
             if closed := sorted(ours - self._open_ports.get(role, set())):
                 ports = [f"{group}.{name}" for group, names in self._open_ports.items() for name in sorted(names)]
-                way = ' With evaluator_model="lif", evaluators have a membrane v.' * (role == "evaluators")
+                way = ' With evaluator_model="lif", evaluators have a membrane v.' if role == "evaluators" else ""
                 raise UserError(
                     f"Synapses onto {role}.{closed[0]} would have no sound effect. "
                     f"This circuit takes input at: {', '.join(ports) or 'nothing'}.{way}"

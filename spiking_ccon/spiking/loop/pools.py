@@ -162,9 +162,10 @@ class Loop:
             "leak": math.exp(-self.dt * 1000 / circuit.membrane_ms),
             "settling_time": self.settling_time,
         }
-        axons = ["forward", *["feedback"] * circuit.feedback] if self.delay_steps else []
         values: Values = {f"settings.{name}": value for name, value in settings.items()}
-        values |= {f"{role}_axon.delay": self.delay_steps * self.dt for role in axons}
+        if self.delay_steps:
+            axons = ("forward", "feedback") if circuit.feedback else ("forward",)
+            values |= {f"{role}_axon.delay": self.delay_steps * self.dt for role in axons}
         return values | {"clock.dt": self.dt} | self.proposer.values()
 
     def first_state(self, seed: int, numbers: np.ndarray) -> Arrays:

@@ -80,7 +80,9 @@ listening = awake*int(phase >= delay_steps and phase < sweep_steps - delay_steps
 
 def add_weight_feedback(assembly: Assembly, pools: Pools, guided: bool, commit: str) -> None:
     chain.add_feedback(assembly, pools, commit)
-    move = "weight = choose(moved > 0, trial, weight)" + "\ndirection *= 1 - 2*moved" * guided
+    move = "weight = choose(moved > 0, trial, weight)"
+    if guided:
+        move += "\ndirection *= 1 - 2*moved"
     every_step(assembly["chains"], move, timing.COMMIT)
 
 

@@ -45,7 +45,7 @@ class Density:
         return ""
 
     def add_groups(self, assembly: "Assembly") -> None:
-        """Once, before `add_to`."""
+        """It is called once, before `add_to`."""
 
     def add_to(self, assembly: "Assembly", at: str) -> Stages:
         raise NotImplementedError
@@ -97,7 +97,7 @@ class Expression(Density):
         return [name(*each) for each in enumerate(self.formula.operations)]
 
     def _statement(self, line: int, names: list[str]) -> str:
-        """Empty for a line that is only a name."""
+        """Gives no text for a line that is only a name."""
         operation = self.formula.operations[line]
         if operation.name in ("variable", "constant", "input", "column", "sum"):
             return ""
@@ -146,7 +146,7 @@ class SumOverRows(Expression):
         }
 
     def _divisors(self) -> dict[int, int]:
-        """The lines that divide a row's term by a number that is the same for all rows, and that number's line."""
+        """Finds the lines that divide a row's term by a number common to all rows, and that number's line."""
         operations, by_row = self.formula.operations, self.formula.reaching("column")
         divisions = [n for n in self._sorted_lines()["mixed"] if operations[n].name == "/"]
         return {n: operations[n].operands[1] for n in divisions if not by_row[operations[n].operands[1]]}
@@ -156,7 +156,7 @@ class SumOverRows(Expression):
         return "".join(f"{name} : 1\n" for name in names)
 
     def _kept(self) -> list[int]:
-        """The chain's lines that a later stage reads."""
+        """Gives the chain's lines that a later stage reads."""
         kinds, operations = self._sorted_lines(), self.formula.operations
         read = {each for n in kinds["after"] if n not in kinds["sums"] for each in operations[n].operands}
         computed = {n for n in kinds["before"] if self._statement(n, self._names("x"))}
@@ -221,7 +221,7 @@ class SumOverRows(Expression):
 
 @dataclass(frozen=True)
 class Call(Density):
-    """The user's function, called only where a proposal needs it: through a pointer, or in Brian2's NumPy runtime."""
+    """It calls the user's function only where a proposal needs it, through a pointer or in Brian2's NumPy runtime."""
 
     density: PythonDensity = field(repr=False, compare=False)
     arity: int

@@ -40,7 +40,7 @@ class Ports:
 
 @dataclass(frozen=True)
 class Timetable:
-    """A value of each input for each step of a block, the same for all chains."""
+    """It holds a value of each input for each step of a block, the same for all chains."""
 
     count: int
     steps: int

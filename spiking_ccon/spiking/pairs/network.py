@@ -77,7 +77,8 @@ class TwoNeuronCircuit(Assembly):
             f"u{n} : 1                 # the state on the walk's scale\nspot{n} : 1\n" for n in self._apart
         )
         staged = "".join(map(blueprint.density.chain_variables, self._states))
-        model += staged + "inside : 1\nlog_slope : 1\n" * bool(staged)
+        if staged:
+            model += staged + "inside : 1\nlog_slope : 1\n"
         return _CHAIN + model + (blueprint.tape.chain_variables if blueprint.tape else "")
 
     def _add_proposing(self) -> None:
@@ -91,14 +92,15 @@ class TwoNeuronCircuit(Assembly):
             f"inside *= int(trial{n} > lower{n})*int(trial{n} < upper{n})" for n, each in self._scales if each.bounded
         ]
         slopes = [scale.log_slope.format(n=n) for n, scale in self._scales if scale.log_slope]
-        lines += [f"log_slope = {' + '.join(slopes)}"] * bool(slopes) + (
-            [blueprint.tape.aim()] if blueprint.tape else []
-        )
+        if slopes:
+            lines.append(f"log_slope = {' + '.join(slopes)}")
+        if blueprint.tape:
+            lines.append(blueprint.tape.aim())
         blueprint.density.add_groups(self)
         stages = [blueprint.density.add_to(self, at) for at in self._states]
         # A state that has become impossible is left for any proposal that is possible.
-        judge = "log_density = choose(x_density > -1e300, x_density, -1e300)" * blueprint.moves
-        judge += _JUDGE.format(slope=" + log_slope" * bool(slopes), hastings=walk.log_hastings())
+        judge = "log_density = choose(x_density > -1e300, x_density, -1e300)" if blueprint.moves else ""
+        judge += _JUDGE.format(slope=" + log_slope" if slopes else "", hastings=walk.log_hastings())
         lines += [each.before for each in stages]
         if later := [each.after for each in stages if each.after]:
             judged = "\n".join(["arrived = busy == 1 + delay_steps", *later, judge])

@@ -126,7 +126,7 @@ class SamplerSetup:
         )
 
     def values(self, chains: int) -> Values:
-        """For a network with room for so many chains."""
+        """Gives the values for a network with room for so many chains."""
         values = self.loop.settings | self.density.values(self.target, chains)
         for n, scale in enumerate(self.scaled.scales):
             if scale.bounded:
@@ -163,7 +163,7 @@ class SamplerSetup:
         return state | self.placed(positions)
 
     def working(self, state: Arrays) -> np.ndarray:
-        """Per chain and pair: whether both neurons are alive."""
+        """Says, per chain and pair, whether both neurons are alive."""
         return np.logical_and(*(np.isfinite(state[name]) for name in self.loop.switches.values()))
 
     def position_names(self) -> list[str]:

@@ -29,7 +29,7 @@ class Tape:
 
     @property
     def events(self) -> dict[str, str]:
-        """Of a chain: the last step that belongs to the present sample."""
+        """Gives a chain's event, which is the last step that belongs to the present sample."""
         return {"sampled": f"{self.samples_at.format(f'({self.counter} + {self.counts_on})')} > {self.samples_done}"}
 
     def aim(self) -> str:

@@ -20,7 +20,7 @@ gain : 1       # the step that a mean interval stands for
 
 @dataclass(frozen=True)
 class Guided:
-    """Gustafson's guided walk. Each pair of neurons moves along its own axis."""
+    """In Gustafson's guided walk, each pair of neurons moves along its own axis."""
 
     axes: int
     jumps: bool  # whether some axes lead from one mode to another
@@ -35,16 +35,16 @@ class Guided:
         steps = assembly.group("steps", pools.circuits * pools.proposers, _STEPS, settings=False)
         assembly.keep("steps", None, pools.proposers)
         link(chains, steps, "direction gain", index="_idx" if lone else "sender")
-        names = [f"along{n}" for n in range(variables)] + ["variability"] * self.jumps
+        names = [f"along{n}" for n in range(variables)]
+        if self.jumps:
+            names.append("variability")
         axes = assembly.group("axes", self.axes, "\n".join(f"{name} : 1" for name in names), settings=False)
         link(chains, axes, " ".join(names), index=None if lone else "axis")
         turn = "# Keep going after an acceptance, and turn back after a rejection.\n"
         turn += "direction *= 1 - 2*int(busy == 1)*(1 - moved)\n"
-        every_step(
-            chains,
-            turn + "gain *= 1 + int(busy == 1)*(shrink - 1 + moved*(grow - shrink))" * self.adapts,
-            timing.COMMIT,
-        )
+        if self.adapts:
+            turn += "gain *= 1 + int(busy == 1)*(shrink - 1 + moved*(grow - shrink))"
+        every_step(chains, turn, timing.COMMIT)
 
     def step(self) -> str:
         if self.jumps:  # a jump must land on its mode, so its interval changes its length only a little

@@ -24,7 +24,7 @@ class ElectrodeLayout(TypedDict):
 
 
 class Layout(TypedDict):
-    """What the code that reads a run has to know of an `Assembly`, whose attributes explain these."""
+    """The code that reads a run has to know this much of an `Assembly`, whose attributes explain these."""
 
     populations: dict[str, PopulationLayout]
     lasting: dict[str, int]
@@ -41,7 +41,7 @@ class Manifest(TypedDict):
 
 @dataclass(frozen=True)
 class Blueprint:
-    """All that shapes a binary: sizes and models, but no value that can be set at run time."""
+    """It holds all that shapes a binary: sizes and models, but no value that can be set at run time."""
 
     network: ClassVar[str]  # It is "module:class", and only the child process imports it.
 
@@ -49,5 +49,5 @@ class Blueprint:
 
     @property
     def calls_back(self) -> bool:
-        """Whether the network calls a function of the user's, and so is built as a library."""
+        """Says whether the network calls a function of the user's, and so is built as a library."""
         return False

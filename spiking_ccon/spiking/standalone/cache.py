@@ -40,7 +40,7 @@ _NO_COMPILER = (
 
 
 def built(blueprint: Blueprint) -> Path:
-    """The cache entry for `blueprint`, compiled first if it is missing or damaged."""
+    """Gives the cache entry for `blueprint`, compiled first if it is missing or damaged."""
     folder, compiler = cache_folder(), _compiler()
     stat = Path(compiler[0]).stat()
     entry = folder / digest(
@@ -126,9 +126,9 @@ def _build(blueprint: Blueprint, compiler: list[str], entry: Path) -> None:
             if process.wait():
                 import importlib.metadata
 
+                version = importlib.metadata.version("brian2")
                 raise SimulationError(
-                    f"The network could not be built with Brian2 {importlib.metadata.version('brian2')} and {compiler[0]}:\n"
-                    f"{log[-3000:]}"
+                    f"The network could not be built with Brian2 {version} and {compiler[0]}:\n{log[-3000:]}"
                 )
         (scratch / "entry" / CHECKSUM).write_text(_checksum(scratch / "entry"))
         (scratch / "entry").rename(entry)

@@ -76,7 +76,7 @@ def synapse_values(wiring: Wiring, key: float, nominal: list[np.ndarray]) -> Val
 
 
 class Outcome(NamedTuple):
-    """What one copy of the circuit did. Times are in steps."""
+    """It holds what one copy of the circuit did. Times are in steps."""
 
     state_cells: np.ndarray
     state_steps: np.ndarray

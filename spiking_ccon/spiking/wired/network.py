@@ -39,7 +39,9 @@ class WiredNetwork(Assembly):
         step = f"{self.wiring.dt_ms!r}*ms"
         drive = "rest + current" if cells.current_steps else "0"
         model = f"# {cells.note}\ndv/dt = ({drive} - v)/({cells.shared_membrane_steps or 'membrane_steps'}*{step}) : 1"
-        model += " (unless refractory)" * bool(cells.refractory_steps) + "\ntheta : 1 (constant)\n"
+        if cells.refractory_steps:
+            model += " (unless refractory)"
+        model += "\ntheta : 1 (constant)\n"
         if not cells.shared_membrane_steps:
             model += "membrane_steps : 1 (constant)\n"
         if cells.current_steps:
@@ -67,7 +69,7 @@ class WiredNetwork(Assembly):
         )
 
     def _add_recorded(self, units: Population, blueprint: WiredBlueprint) -> None:
-        """With room for spikes, which are loaded at run time."""
+        """Adds the recorded units, with room for spikes, which are loaded at run time."""
         room = np.arange(blueprint.recorded_spikes)
         group = brian2.SpikeGeneratorGroup(
             units.size, 0 * room, room * self.clock.dt, clock=self.clock, name=f"{self.name}_input"
@@ -83,7 +85,7 @@ class WiredNetwork(Assembly):
         return super().ports() | {f"input.{name}": each for name, each in recorded.items()}
 
     def add_stop(self) -> None:
-        """Also the monitor that the samples are read from."""
+        """Also adds the monitor that the samples are read from."""
         self.add("samples", brian2.SpikeMonitor(self["state"], name=f"{self.name}_samples"))
         control = self.group("control", 1, "stopped : 1\nlast_step : 1\nlast_proposal : 1", settings=False)
         link(control, self["proposer"], {"proposals": "spikes"})
