@@ -1,6 +1,7 @@
 """The spikes-only circuit: its constraints, its speed beside NEST, and its error beside a winner-take-all sampler."""
 
 import runpy
+import sys
 import tempfile
 import time
 import warnings
@@ -8,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 from common import cpu_time, header, main, row, seconds
-from comparisons.buesing import buesing_spikes
 
 import spiking_ccon as sccon
 from spiking_ccon.output.files.script import write_script
 from spiking_ccon.records.wiring import Wiring
 from spiking_ccon.spiking.wired.engine import WiredEngine
+
+sys.path.append(str(Path(__file__).parents[1] / "demos"))
+from comparisons.buesing import buesing_spikes
 
 warnings.simplefilter("ignore", sccon.SamplingWarning)
 

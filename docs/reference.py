@@ -20,9 +20,11 @@ from spiking_ccon.records import activity
 from spiking_ccon.runs import Run
 from spiking_ccon.sampling import requests
 from spiking_ccon.sampling.decoding import fitting
-from spiking_ccon.spiking import ccon_network, two_neuron_circuit
+from spiking_ccon.spiking.ccon_network import ccon_network
 from spiking_ccon.spiking.loop import pools as pool_setup
+from spiking_ccon.spiking.two_neuron import two_neuron_circuit
 from spiking_ccon.streams import rows
+from spiking_ccon.tables import limits
 from spiking_ccon.targets import expression
 from spiking_ccon.targets import target as targets
 
@@ -51,12 +53,13 @@ marked †, except for those on weights.
 
 _PYTHON = """# Python
 
-`spiking_ccon` has these names, and `spiking_ccon.spiking` has `two_neuron_circuit` and `ccon_network`.
+`spiking_ccon` has these names. The last two are in `spiking_ccon.spiking.two_neuron` and
+`spiking_ccon.spiking.ccon_network`.
 [Runs](runs.md) lists the figures in `spiking_ccon.plots`.
 """
 
 _LIMITS = {
-    "Inputs, counting each category": rows.MAX_INPUTS,
+    "Inputs, counting each category": limits.MAX_INPUTS,
     "Classes": rows.MAX_CLASSES,
     "Weights over all classes (a tenth of it with the paper's rule)": learner.MAX_WEIGHTS,
     "Synapses on the spiking engine: about weights times slots": pool_setup.MAX_SYNAPSES,

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,9 +12,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 os.environ["MPLBACKEND"] = "agg"
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the workers already fill the cores
 os.environ["PYTHONSAFEPATH"] = "1"  # commands run the installed package, and not the copy in their folder
 
+ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "spiking_ccon"]
 Z_LIMIT = scipy.stats.norm.isf(1e-5 / 2)  # about one false alarm in 100,000 comparisons
 

@@ -5,18 +5,17 @@ import runpy
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import nbclient
 import nbformat
 import pytest
-from conftest import cli
+from conftest import ROOT, cli
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.slow
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     text, names = page.read_text(encoding="utf-8"), {}
     monkeypatch.chdir(tmp_path)
@@ -39,6 +38,7 @@ def test_the_reference_pages_are_current():
         assert (ROOT / "docs" / page).read_text(encoding="utf-8") == text(), "run: python docs/reference.py"
 
 
+@pytest.mark.slow
 def test_the_notebook_runs():
     notebook = nbclient.execute(nbformat.read(ROOT / "demos" / "tour.ipynb", 4))
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
@@ -46,7 +46,9 @@ def test_the_notebook_runs():
 
 
 @pytest.mark.parametrize("demo", sorted((ROOT / "demos").glob("*.py")), ids=lambda demo: demo.stem)
-def test_each_demo_runs(demo, tmp_path):
+@pytest.mark.slow
+def test_each_demo_runs(demo, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONSAFEPATH")  # A demo imports from its own folder.
     result = subprocess.run([sys.executable, demo], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert result.stdout or list(tmp_path.iterdir())

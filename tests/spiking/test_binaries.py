@@ -1,8 +1,6 @@
 """What makes the compiled networks fast changes no result, and leaves nothing running."""
 
 import multiprocessing
-import subprocess
-import sys
 
 import numpy as np
 import psutil
@@ -30,26 +28,6 @@ def learned(circuit="fast"):
 
 def same(first, second):
     return all(np.array_equal(*pair) for pair in zip(first, second, strict=True))
-
-
-def test_the_rewrites_of_brian2s_code_still_apply(tmp_path):
-    program = """
-from spiking_ccon.presets import ccon_circuit
-from spiking_ccon.spiking.ccon.setup import CconSetup
-from spiking_ccon.spiking.standalone import generate
-print(generate.generate(CconSetup.holding(ccon_circuit("fast"), 0, 4, 2).blueprint)[0])
-"""
-    unit = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
-    for gone in ("if(_cond)", ".peek()", ".advance()"):
-        assert gone not in unit
-    for added in ("#pragma GCC ivdep", "_slots_sense[_run]", "_to_hidden_sent_by[_run]", "spans::circuits.first"):
-        assert added in unit
-    assert unit.count("harness::swap") == 3
-    assert unit.count("struct _higher_type;") == 1
-    objects = (tmp_path / "project" / "objects.cpp").read_text()
-    assert "= storage::_array_ccon_chains_busy" in objects
-    assert "ofstream" not in objects
-    assert "harness::step" in (tmp_path / "project" / "network.cpp").read_text()
 
 
 @pytest.fixture

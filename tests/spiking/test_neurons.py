@@ -28,6 +28,7 @@ def sampled(proposals=400, **options):
     ("proposer", "evaluator"),
     [("lif", "threshold"), ("adex", "threshold"), *(("bursting", each) for each in ("threshold", "lif"))],
 )
+@pytest.mark.slow
 def test_each_ready_neuron_gives_the_right_moments_and_quantiles(proposer, evaluator):
     run = sampled(proposer_model=proposer, evaluator_model=evaluator)
     assert worst_z(run.samples["x"], AM207) < Z_LIMIT
@@ -39,6 +40,7 @@ def test_each_ready_neuron_gives_the_right_moments_and_quantiles(proposer, evalu
     )
 
 
+@pytest.mark.slow
 def test_the_membrane_evaluator_is_exact_and_fires_when_it_crosses(tmp_path):
     recording = sccon.Recording([(0, 100)], variables={"evaluator": ["v"]})
     run, ideal = sampled(2000, evaluator_model="lif", recording=recording), sampled(2000)

@@ -18,6 +18,7 @@ from spiking_ccon.output.files.script import write_script
 from spiking_ccon.presets import sampler_circuit
 from spiking_ccon.records.wiring import Wiring
 from spiking_ccon.sampling.wired import clocked_table
+from spiking_ccon.sampling.wired.copies import as_built
 from spiking_ccon.spiking.wired.engine import blueprint_of
 from spiking_ccon.spiking.wired.network import WiredNetwork
 
@@ -88,6 +89,7 @@ def test_the_network_has_only_stock_parts():
         assert "v" not in part.equations or part.user_equations["v"].identifiers <= {"v", "ms"}
 
 
+@pytest.mark.slow
 def test_a_lost_spike_ends_the_chain_unless_a_cell_restarts_it():
     with pytest.warns(SamplingWarning, match=r"ended after \d.* a synapse failed"):
         assert not sampled(proposals=2000, release=0.99, restart=False).diagnostics.converged
@@ -114,6 +116,7 @@ def test_what_pynn_cannot_hold_is_refused_and_text_stays_text(tmp_path):
 
 
 @pytest.mark.skipif("NEST_PYTHON" not in os.environ, reason="NEST_PYTHON must name a Python that has PyNN and NEST")
+@pytest.mark.slow
 def test_the_exported_script_is_exact_on_nest(tmp_path):
     run = sampled("am207", 500)
     run.save(tmp_path)
@@ -135,6 +138,7 @@ def test_the_exported_script_is_exact_on_nest(tmp_path):
         ("weights[i] * factor", "weights[i] * (0.2 if each['source'] == 'noise' else 1)", "more than sampling noise"),
     ],
 )
+@pytest.mark.slow
 def test_the_exported_script_runs_rightly_or_stops_with_the_cause(old, new, message, tmp_path):
     write_script(sampled("am207", 500, weight_mismatch=1e-4, mismatch=1e-4), script := tmp_path / "script.py")
     script.write_text(script.read_text().replace(old, new))
@@ -159,7 +163,7 @@ def test_each_place_has_its_own_mass_and_the_run_states_what_the_places_cost():
 def test_mismatch_is_relative_for_thresholds_time_constants_and_weights():
     plain = Wiring.from_dict(sampled(proposals=50).wiring)
     circuit = sampler_circuit("spikes-only", mismatch=0.02, weight_mismatch=0.1)
-    copies = [clocked_table.as_built(plain, circuit, key) for key in range(300)]
+    copies = [as_built(plain, circuit, key) for key in range(300)]
     for name, spread in (("threshold", 0.02), ("membrane_steps", 0.02)):
         own = [getattr(each.population("evaluator"), name)[0] for each in copies]
         assert stats.kstest(np.divide(own, getattr(plain.population("evaluator"), name)), "norm", (1, spread))[1] > 1e-5
@@ -169,6 +173,7 @@ def test_mismatch_is_relative_for_thresholds_time_constants_and_weights():
 
 
 @pytest.mark.parametrize("fault", [{"mismatch": 0.02}, {"weight_mismatch": 0.1}])
+@pytest.mark.slow
 def test_a_little_mismatch_biases_the_clocked_circuit(fault):
     with pytest.warns(SamplingWarning):
         assert sampled("am207", 5000, **fault).diagnostics.distance > 0.03

@@ -41,6 +41,7 @@ def test_a_far_mode_gets_its_weight(far, weight, width, seed):
     assert_mean(np.abs(run.samples["x"]) > 10, weight)
 
 
+@pytest.mark.slow
 def test_a_funnel_says_that_it_failed():
     run = sccon.sample("-v**2/18 - 4.5*v - exp(-v)*(" + " + ".join(f"x{n}**2" for n in range(9)) + ")/2")
     with pytest.warns(SamplingWarning):
@@ -48,6 +49,7 @@ def test_a_funnel_says_that_it_failed():
 
 
 @pytest.mark.filterwarnings("ignore::spiking_ccon.SamplingWarning")
+@pytest.mark.slow
 def test_a_funnel_that_r_hat_and_the_ess_would_pass_says_so_too():
     found = [sccon.sample("-v**2/18 - v - exp(-v)*(x**2 + y**2)/2", seed=seed).diagnostics for seed in range(20)]
     assert not any(each.converged for each in found)

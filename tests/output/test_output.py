@@ -182,6 +182,7 @@ def test_names_stay_text(saved):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
 @pytest.mark.parametrize("job", ["learn", "sample"])
+@pytest.mark.slow
 def test_the_report_in_a_browser(saved, job):
     problems = []
     with sync_playwright() as playwright:

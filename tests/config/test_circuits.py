@@ -17,7 +17,7 @@ from spiking_ccon.analysis.trains import trains
 from spiking_ccon.config import KINDS
 from spiking_ccon.presets import as_toml, ccon_circuit, load_circuit, presets, sampler_circuit
 
-CIRCUITS = Path(__file__).parents[1] / "circuits"
+CIRCUITS = Path(__file__).parents[2] / "circuits"
 
 
 @pytest.mark.parametrize("name", presets())
@@ -28,6 +28,7 @@ def test_a_printed_circuit_is_a_file_that_gives_the_same_circuit(name, tmp_path)
 
 
 @pytest.mark.parametrize("file", sorted(CIRCUITS.glob("*.toml")), ids=lambda file: file.stem)
+@pytest.mark.slow
 def test_each_circuit_file_runs(file):
     base = tomllib.loads(file.read_text())["base"]
     if base == "guided":
@@ -123,6 +124,7 @@ def test_dead_neurons_never_fire_and_the_rest_are_exact():
     [("blog", {"refractory_ms": 10}), ("guided", {"noise": "gaussian"})],
     ids=["blog with a refractory period", "gaussian noise"],
 )
+@pytest.mark.slow
 def test_what_biases_the_sampler_is_seen_to(circuit, constraints):
     samples = constrained(circuit, 40_000, **constraints).samples["x"]
     assert worst_z(samples, AM207) > Z_LIMIT
@@ -143,6 +145,7 @@ def test_a_grasshoppers_spikes_give_the_right_samples():
     assert from_neo.samples["x"] == pytest.approx(run.samples["x"])
 
 
+@pytest.mark.slow
 def test_both_boltzmann_samplers_converge():
     for curve in compare_on_boltzmann(distributions=10, seconds=300).values():
         # An exact sampler's divergence falls as one over the time; a biased one's levels off.
@@ -186,3 +189,17 @@ def test_faulty_files(tmp_path, content, message):
     (tmp_path / "mine.toml").write_bytes(content)
     with pytest.raises(UserError, match=message):
         ccon_circuit(tmp_path / "mine.toml")
+
+
+def test_another_proposal_takes_over_what_both_circuits_have():
+    circuit = sampler_circuit("guided", warm_up=2, mismatch=0.1, proposal="wave", places=20)
+    assert circuit.settings().items() >= {"proposal": "wave", "warm_up": 2, "mismatch": 0.1, "places": 20}.items()
+    assert "jitter_ms" not in circuit.settings()
+    for changes in ({"proposal": "wave", "jitter_ms": 1}, {"places": 20}):
+        with pytest.raises(UserError, match="has no effect unless proposal is"):
+            sampler_circuit("guided", **changes)
+
+
+def test_a_file_may_list_another_circuits_parameter_at_its_default(tmp_path):
+    (tmp_path / "own.toml").write_text('base = "spikes-only"\nrate_hz = 20.0\nnoise = "exponential"\nplaces = 30\n')
+    assert sampler_circuit(tmp_path / "own.toml").places == 30

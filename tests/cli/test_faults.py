@@ -53,6 +53,7 @@ def kill_when(command, ready, env=None):
     wait_for(lambda: not any(map(running, children)), 3)
 
 
+@pytest.mark.slow
 def test_the_cache_through_a_killed_build_a_crowd_and_damage(tmp_path):
     env, expected = counting_compiler(tmp_path), sccon.sample("normal", proposals=200).summary()
 
@@ -85,6 +86,7 @@ def test_the_cache_through_a_killed_build_a_crowd_and_damage(tmp_path):
     assert builds() == 3
 
 
+@pytest.mark.slow
 def test_a_damaged_numba_cache_is_compiled_again(tmp_path):
     words, env = ["columns", "four-patterns", "--engine", "reference", "--json"], {"SPIKING_CCON_CACHE": str(tmp_path)}
     first = cli(*words, env=env).stdout
@@ -238,6 +240,7 @@ def test_limits_are_refused_under_a_memory_cap(words):
 
 
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux")
+@pytest.mark.slow
 def test_a_million_rows_take_about_the_memory_of_a_tenth(tmp_path):
     code = """
 import sys, spiking_ccon

@@ -1,6 +1,7 @@
 """Streams that break simple learners. They run without spikes, which the replay test shows to be the same."""
 
 import numpy as np
+import pytest
 import sklearn.datasets
 from conftest import blobs
 from river import forest
@@ -52,10 +53,12 @@ def test_labels_that_swap_are_learned_again_sooner_than_by_a_random_forest():
     assert ours <= min(theirs, 60)
 
 
+@pytest.mark.slow
 def test_100_classes():
     assert learn(*blobs(2500, inputs=10, classes=100)).hits[-500:].mean() > 0.85
 
 
+@pytest.mark.slow
 def test_100000_rows_without_drifting_weights_or_falling_accuracy():
     X, y = blobs(100_000, spread=0.8)
     early = learn(X[:20_000], y[:20_000])

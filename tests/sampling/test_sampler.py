@@ -33,7 +33,7 @@ class Mixture:
         return scipy.optimize.brentq(lambda x: np.mean([part.cdf(x) for part in self.parts]) - share, -50, 50)
 
 
-@pytest.mark.parametrize(("dt_ms", "proposals"), [(0.1, 200), (5, 2000)])
+@pytest.mark.parametrize(("dt_ms", "proposals"), [pytest.param(0.1, 600, marks=pytest.mark.slow), (5, 2000)])
 def test_blog_circuit_has_the_known_mean_and_acceptance_at_any_time_step(dt_ms, proposals):
     run = sccon.sample("am207", circuit="blog", chains=CHAINS, proposals=proposals, dt_ms=dt_ms, warm_up=0.1)
     samples = run.samples["x"]
@@ -116,6 +116,7 @@ def assert_mean(draws, exact):
     assert abs(draws.mean() - exact) < Z_LIMIT * array_stats.mcse(draws)
 
 
+@pytest.mark.slow
 def test_64_correlated_variables():
     run = sccon.sample("gaussian64", proposals=3000)
     x = np.array(list(run.samples.values()))
@@ -280,3 +281,8 @@ def test_a_chain_past_two_to_the_31_steps_goes_on_as_before():
         assert 500 < chains.state["chains.ticks"].min() - ticks < 750
     assert np.array_equal(paths[0], paths[1])
     assert np.array_equal(paths[0], paths[2])
+
+
+def test_a_variable_with_only_an_upper_bound():
+    samples = draws("2*log(5 - x) + x", 2000, bounds={"x": (None, 5)})
+    assert worst_z(5 - samples, stats.gamma(3)) < Z_LIMIT

@@ -17,7 +17,7 @@ from spiking_ccon.experiments import paper, paper_report, paper_streams, sweep
 from spiking_ccon.experiments.sweep_plan import read_plan
 from spiking_ccon.output.files.folder import FILES
 
-SWEEPS = sorted((Path(__file__).parents[1] / "circuits" / "sweeps").glob("*.toml"))
+SWEEPS = sorted((Path(__file__).parents[2] / "circuits" / "sweeps").glob("*.toml"))
 
 
 def normal_likelihood(theta, row):
@@ -82,6 +82,7 @@ def test_the_paper_circuit_learns_alike_on_both_engines():
     assert scipy.stats.ttest_ind(spiking, reference, equal_var=False).pvalue > 1e-3
 
 
+@pytest.mark.slow
 def test_the_papers_evaluation(tmp_path, monkeypatch):
     for seed, name in enumerate(paper_streams.NAMES):
         write_csv(tmp_path / f"{name}.csv", *blobs(30, inputs=2, seed=seed, spread=4))

@@ -10,6 +10,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 import spiking_ccon as sccon
 from spiking_ccon.compat import river
@@ -21,6 +22,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 def test_river_checks():
     checks.check_estimator(river.CCONClassifier())
 
@@ -29,10 +31,9 @@ def test_river_checks():
 @pytest.mark.parametrize("name", ["wine", "breast_cancer"])
 def test_fit_is_level_with_an_mlp_on_held_out_rows(name):
     X, y = getattr(sklearn.datasets, f"load_{name}")(return_X_y=True)
-    ours, theirs = (
-        cross_val_score(make_pipeline(StandardScaler(), each), X, y).mean()
-        for each in (CCONClassifier(), MLPClassifier(random_state=0))
-    )
+    ours = cross_val_score(make_pipeline(StandardScaler(), CCONClassifier()), X, y).mean()
+    with threadpool_limits(1):  # The peer's threads would wait for cores that the other tests fill.
+        theirs = cross_val_score(make_pipeline(StandardScaler(), MLPClassifier(random_state=0)), X, y).mean()
     assert ours > theirs - 2 * np.sqrt(theirs * (1 - theirs) / len(y))
 
 

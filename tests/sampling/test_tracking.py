@@ -266,3 +266,9 @@ def test_trials_that_hardly_move_or_lag_behind_say_so():
     with pytest.warns(sccon.SamplingWarning, match="not caught up"):
         sccon.track(TARGET, inputs={"s": ([0, 2], [0, 300])})
     assert not any(sccon.track(TARGET, inputs=STEP, trials=n, seed=n).doubts for n in (1, 5, 20, 100))
+
+
+@pytest.mark.parametrize("share", [0.25, 0.9])
+def test_a_lesion_silences_its_share(share):
+    run = sccon.track(TARGET, inputs=STEP, duration=5, trials=400, lesions=[("proposer", share, 0.5, 5)])
+    assert (np.ptp(run.states["x"][:, 60:], axis=1) == 0).mean() == share

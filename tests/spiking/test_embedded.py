@@ -121,6 +121,7 @@ def test_ccon_does_not_stop_the_network():
 @pytest.mark.parametrize(
     "choice", ["brian2.prefs.codegen.target = 'cython'", "brian2.set_device('cpp_standalone', directory='built')"]
 )
+@pytest.mark.slow
 def test_cython_and_stock_standalone_give_the_samples_of_numpy(choice, tmp_path):
     program = f"""
 import brian2
@@ -139,6 +140,7 @@ print(*pair["chains"].x0[:])
 
 
 @pytest.mark.parametrize("taught", [True, False])
+@pytest.mark.slow
 def test_live_ccon_learns_three_stimuli_from_its_teachers_spikes(taught, tmp_path):
     labels = np.random.default_rng(0).integers(3, size=46)
     shown = {"shown": brian2.TimedArray(labels, dt=100 * ms)}
@@ -164,3 +166,14 @@ def test_live_ccon_learns_three_stimuli_from_its_teachers_spikes(taught, tmp_pat
     assert right.mean() >= 0.9
     ccon.to_run().save(tmp_path)
     assert sccon.CCON.load(tmp_path, "reference").predict([[1, 10, 1, 1, 10, 1]]).tolist() == ["b"]
+
+
+def test_the_spikes_only_circuit_runs_in_a_users_network(tmp_path):
+    pair = two_neuron_circuit("normal", circuit="spikes-only")
+    state = brian2.SpikeMonitor(pair["state"])
+    brian2.Network(pair, state).run(3 * second)
+    run = pair.to_run()
+    assert np.array_equal(run.draws["x"][0], pair.places[state.i[1:] % 48])
+    assert len(np.unique(run.draws["x"])) > 5
+    run.save(tmp_path)
+    assert sccon.load_run(tmp_path).wiring == run.wiring

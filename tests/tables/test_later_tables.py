@@ -17,6 +17,7 @@ from river import feature_extraction, preprocessing
 import spiking_ccon as sccon
 from spiking_ccon import UserError
 from spiking_ccon.compat import river, sklearn
+from spiking_ccon.jobs.feeding import Feeder
 
 X, Y = blobs(60, inputs=2, classes=2)
 FRAME = pd.DataFrame(X.round(2), columns=["a", "b"]).assign(
@@ -32,8 +33,8 @@ def predict(model, path, **reading):
     from spiking_ccon.streams.any_source import open_stream
     from spiking_ccon.tables.options import Reading
 
-    stream = open_stream(path, Reading(**reading), model.known(), labelled=False)
-    return np.concatenate(list(model.predictions(stream, pytest.fail)))
+    stream = open_stream(path, Reading(**reading), Feeder(model).known(), labelled=False)
+    return np.concatenate(list(Feeder(model).predictions(stream, pytest.fail)))
 
 
 def saved_as(form, frame, folder):
