@@ -33,6 +33,11 @@ def engine(request):
     return request.param
 
 
+def slow_but(*quick, among):
+    """Marks the other cases as slow, since each compiles a network of its own."""
+    return [pytest.param(each, marks=() if each in quick else pytest.mark.slow) for each in among]
+
+
 def cli(*words, status=0, env=None, **options):
     result = subprocess.run(
         [*COMMAND, *map(str, words)], capture_output=True, text=True, env=os.environ | (env or {}), **options

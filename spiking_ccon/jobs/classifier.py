@@ -154,7 +154,13 @@ class CCON:
         spike_unit: str | None = None,
         sample_rate: float | None = None,
     ) -> np.ndarray:
-        """Predicts, from the arguments of `predict_proba`.
+        """Predicts, and changes nothing in the model.
+
+        Args:
+            X: As in `predict_proba`.
+            spikes: The recorded units, which are matched by name.
+            spike_unit: The unit of plain spike times: "s", "ms" or "us".
+            sample_rate: In Hz, for spike times that are sample numbers.
 
         Returns:
             The likeliest class of each row.

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+import types
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -117,10 +118,10 @@ def test_the_cache_is_bounded_and_keyed_on_the_cpu(tmp_path, monkeypatch):
     monkeypatch.setenv("SPIKING_CCON_CACHE", str(tmp_path))
     monkeypatch.setattr(cache, "_build", build)
     monkeypatch.setattr(cache, "MAX_BYTES", 15)
-    entries = []
+    entries, blueprint = [], types.SimpleNamespace(network="spiking_ccon.spiking.ccon.network:CconNetwork")
     for cpu in "abcde":
         monkeypatch.setattr(cache, "_cpu", lambda cpu=cpu: cpu)
-        entries.append(cache.built("one blueprint"))
+        entries.append(cache.built(blueprint))
         time.sleep(0.02)
     assert [entry.exists() for entry in entries] == [False, False, True, True, True]
 

@@ -29,6 +29,7 @@ def test_river_checks():
 
 @pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
 @pytest.mark.parametrize("name", ["wine", "breast_cancer"])
+@pytest.mark.slow
 def test_fit_is_level_with_an_mlp_on_held_out_rows(name):
     X, y = getattr(sklearn.datasets, f"load_{name}")(return_X_y=True)
     ours = cross_val_score(make_pipeline(StandardScaler(), CCONClassifier()), X, y).mean()

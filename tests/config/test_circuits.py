@@ -54,6 +54,7 @@ def test_the_cortical_circuit_keeps_within_its_limits():
 
 
 @pytest.mark.parametrize("name", ["cortical", "membranes"])
+@pytest.mark.slow
 def test_under_constraints_too_the_cut_changes_no_bit(name):
     X, y = blobs(30)
     whole = sccon.CCON(CIRCUITS / f"{name}.toml").learn(X, y)
@@ -80,6 +81,7 @@ def constrained(circuit="guided", proposals=3000, **constraints):
     return sccon.sample("am207", circuit=circuit, chains=256, proposals=proposals, **constraints)
 
 
+@pytest.mark.slow
 def test_timing_errors_and_failures_leave_the_guided_sampler_exact():
     """A grid confines each chain to a lattice, but over many chains the lattices average out."""
     run = constrained(refractory_ms=10, jitter_ms=10, grid_ms=10, forward_release=0.5, feedback_release=0.5)
@@ -94,6 +96,7 @@ def test_timing_errors_and_failures_leave_the_guided_sampler_exact():
 
 
 @pytest.mark.parametrize("circuit", ["guided", "blog"])
+@pytest.mark.slow
 def test_a_delay_longer_than_most_intervals_leaves_the_sampler_exact(circuit):
     run = constrained(circuit, delay_ms=80)
     assert worst_z(run.samples["x"], AM207) < Z_LIMIT
@@ -102,6 +105,7 @@ def test_a_delay_longer_than_most_intervals_leaves_the_sampler_exact(circuit):
     assert run.activity.train("evaluator", 0, 0) == pytest.approx(accepted + 0.08)
 
 
+@pytest.mark.slow
 def test_an_integrating_proposer_has_gamma_intervals():
     run = constrained(proposer_model="integrator", shape=4)
     assert worst_z(run.samples["x"], AM207) < Z_LIMIT
@@ -113,6 +117,7 @@ def test_an_integrating_proposer_has_gamma_intervals():
     )
 
 
+@pytest.mark.slow
 def test_dead_neurons_never_fire_and_the_rest_are_exact():
     run = constrained(proposers=16, dead_fraction=0.2)
     assert worst_z(run.samples["x"], AM207) < Z_LIMIT
@@ -135,6 +140,7 @@ def test_mismatch_spreads_the_rates():
     assert np.log(neurons["spikes"] / neurons["lifetime_s"]).std() == pytest.approx(0.3, abs=0.08)
 
 
+@pytest.mark.slow
 def test_a_grasshoppers_spikes_give_the_right_samples():
     file = Path(importlib.util.find_spec("nitime").origin).parent / "data" / "grasshopper_spike_times1.txt"
     run = constrained(spikes=file, spike_unit="us")

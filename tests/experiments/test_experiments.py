@@ -174,6 +174,7 @@ def test_a_faulty_sweep_is_refused_before_it_runs(tmp_path, old, new, message):
         read_plan(tmp_path / "sweep.toml")
 
 
+@pytest.mark.slow
 def test_a_sweep_on_a_cluster_that_loses_a_worker(tmp_path):
     def start(*words):
         return subprocess.Popen(

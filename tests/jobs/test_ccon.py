@@ -171,6 +171,7 @@ def test_output_neurons_fire_at_the_predicted_rates():
         )
 
 
+@pytest.mark.slow
 def test_with_feedback_cut_no_weight_moves_and_accuracy_is_at_chance():
     X, y = blobs(600)
     run = sccon.learn((X, y), feedback=False)
@@ -181,6 +182,7 @@ def test_with_feedback_cut_no_weight_moves_and_accuracy_is_at_chance():
     assert np.ptp(run.model.predict_proba(X.clip(-3, 3)), axis=0).max() < 1e-9
 
 
+@pytest.mark.slow
 def test_with_inhibition_cut_the_outputs_do_not_sum_to_one():
     intact, cut = (np.abs(sccon.learn("wine", inhibition=each).total_output[5:] - 1) for each in (True, False))
     assert intact.max() < 1e-6

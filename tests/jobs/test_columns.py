@@ -75,6 +75,7 @@ def test_a_saved_model_gives_the_same_codes_and_holds_no_row(engine, tmp_path):
         sccon.CCON.load(tmp_path)
 
 
+@pytest.mark.slow
 def test_with_feedback_cut_the_columns_do_not_lock_on():
     assert not any(
         one_to_one(sccon.learn_columns("four-patterns", columns=4, seed=seed, feedback=False).responses)
@@ -104,6 +105,7 @@ def test_with_a_fifth_of_the_inputs_flipped_and_one_threshold():
     assert locked >= 9
 
 
+@pytest.mark.slow
 def test_bars(engine):
     assert bars_found(sccon.learn_columns("bars", engine=engine).fields) >= 15
     assert (bars_found(BARS), bars_found(np.random.default_rng(0).normal(size=(16, 64)))) == (16, 0)

@@ -130,6 +130,7 @@ def test_each_figure_draws_on_the_given_axes(saved, job, tmp_path):
         plt.close(figure)
 
 
+@pytest.mark.slow
 def test_many_classes_with_like_names_are_all_told_apart():
     X, y = blobs(400, inputs=2, classes=12, spread=9)
     names = np.array([f"a name that goes on and on, number {n}" for n in range(12)])

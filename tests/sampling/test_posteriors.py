@@ -25,6 +25,7 @@ def assert_mean(draws, exact):
 @pytest.mark.parametrize(
     "exact", [stats.gamma(0.1), stats.beta(0.2, 0.2), stats.lognorm(2)], ids=lambda each: each.dist.name
 )
+@pytest.mark.slow
 def test_bounded_targets_that_pile_up_at_an_end(exact):
     run = sccon.sample(exact, seed=3)
     assert run.diagnostics.converged
@@ -130,6 +131,7 @@ def test_a_function_of_one_vector_gets_a_vector_of_length_one():
     ],
     ids=["Normal", "Mixture", "kde", "dirichlet", "binom"],
 )
+@pytest.mark.slow
 def test_scipys_distributions(target, mean):
     assert_mean(next(iter(sccon.sample(target(), proposals=800, warm_up=0.3).draws.values())), mean)
 
@@ -165,6 +167,7 @@ def test_the_hint_about_bounds_names_the_variable_at_fault(term, hint):
         sccon.sample(f"-(a - s)**2/2 + {term}")
 
 
+@pytest.mark.slow
 def test_a_short_run_is_told_a_length_that_is_enough():
     with pytest.warns(SamplingWarning, match=r"too short.*--proposals \d+") as caught:
         assert not sccon.sample("banana", proposals=150).diagnostics.converged
@@ -175,6 +178,7 @@ def test_a_short_run_is_told_a_length_that_is_enough():
         assert not sccon.sample("logaddexp(-x**2/2, -(x - 40)**2/2)", jumps=False).diagnostics.converged
 
 
+@pytest.mark.slow
 def test_a_curved_ridge_is_one_mode_and_two_humps_are_two():
     assert not any(sccon.sample("banana", proposals=100, seed=seed).notices for seed in range(20))
     humps = "logaddexp(-((x - 9)**2 + y**2)/2, -(x**2 + (y - 9)**2)/2)"
@@ -203,6 +207,7 @@ def test_an_exception_that_does_not_repeat_is_not_lost(failing_call):
     assert isinstance(caught.value.__cause__, TimeoutError)
 
 
+@pytest.mark.slow
 def test_calls_with_a_function_leak_no_memory():
     def memory_after(calls):
         for _ in range(calls):

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 import scipy.stats as stats
-from conftest import AM207, Z_LIMIT, worst_z, z_score
+from conftest import AM207, Z_LIMIT, slow_but, worst_z, z_score
 
 import spiking_ccon as sccon
 from spiking_ccon import UserError
@@ -53,7 +53,7 @@ def test_without_the_hastings_ratio_the_check_fails(circuit):
     assert worst_z(draws("am207", circuit=circuit, hastings=False), AM207) > Z_LIMIT
 
 
-@pytest.mark.parametrize("circuit", ["guided", "blog", "exponential"])
+@pytest.mark.parametrize("circuit", slow_but("guided", among=["guided", "blog", "exponential"]))
 @pytest.mark.parametrize(
     ("target", "exact"),
     [
@@ -81,6 +81,7 @@ def test_each_circuit_is_exact(circuit, target, exact):
         ("bimodal", Mixture(stats.norm(-2), stats.norm(2))),
     ],
 )
+@pytest.mark.slow
 def test_built_in_targets(target, exact):
     assert worst_z(draws(target), exact) < Z_LIMIT
 
@@ -104,6 +105,7 @@ def test_blog_circuit_from_starts_where_its_own_code_gets_nan(start):
 
 
 @pytest.mark.parametrize("shape", [0.5, 2.5])
+@pytest.mark.slow
 def test_the_shape_need_not_be_whole(shape):
     run = sccon.sample("normal", chains=CHAINS, proposals=2000, shape=shape)
     assert worst_z(run.samples["x"], stats.norm()) < Z_LIMIT
@@ -128,6 +130,7 @@ def test_64_correlated_variables():
     assert min(each.ess for each in run.diagnostics.variables.values()) > 0.3 * x[0].size
 
 
+@pytest.mark.slow
 def test_hierarchical_model():
     y, error = np.array([2.8, 0.8, -0.3, 0.7]), 1.0
     terms = [f"(({value}) - mu - tau*z{n})**2/{2 * error**2} + z{n}**2/2" for n, value in enumerate(y)]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import scipy.stats as stats
 from arviz_stats.base import array_stats
-from conftest import Z_LIMIT, cli
+from conftest import Z_LIMIT, cli, slow_but
 
 import spiking_ccon as sccon
 from spiking_ccon import SamplingWarning
@@ -41,7 +41,7 @@ def worst_z(draws, places, cdf):
     return max(abs((draws < each).mean() - cdf(each)) / array_stats.mcse(1.0 * (draws < each)) for each in borders)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", slow_but("normal", among=TARGETS))
 def test_it_is_exact_and_no_neuron_is_fast(target):
     run = sampled(target)
     assert worst_z(run.samples["x"], run.places, TARGETS[target]) < Z_LIMIT
@@ -67,6 +67,7 @@ def test_the_samples_are_the_state_cells_spikes():
 
 
 def test_the_network_has_only_stock_parts():
+    brian2.BrianLogger.suppress_name("unused_brian_object")  # It is looked at, and never run.
     network = WiredNetwork(blueprint_of(Wiring.from_dict(sampled(proposals=500).wiring)))
     parts = {type(each).__name__ for each in brian2.Network(network).sorted_objects}
     assert parts == {
@@ -148,6 +149,7 @@ def test_the_exported_script_runs_rightly_or_stops_with_the_cause(old, new, mess
     assert (result.returncode == 0) == (tmp_path / "samples.csv").exists() == (not message)
 
 
+@pytest.mark.slow
 def test_each_place_has_its_own_mass_and_the_run_states_what_the_places_cost():
     run = sampled("logaddexp(log(0.53)-(x+10)**2/0.02, log(0.47)-(x-10)**2/0.02)")
     below = 1.0 * (run.samples["x"] < 0)

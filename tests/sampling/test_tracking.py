@@ -80,6 +80,7 @@ def test_nothing_later_than_a_moment_affects_it(decoded):
     assert not np.array_equal(changed, decoded.states["x"])
 
 
+@pytest.mark.slow
 def test_with_the_traces_held_still_the_states_match_the_exact_posterior():
     from spiking_ccon.presets import sampler_circuit
     from spiking_ccon.spiking.pairs.evidence import EvidenceChains, Traces
@@ -110,6 +111,7 @@ def test_a_circular_variable():
     assert 0 <= run.states["angle"].min() <= run.states["angle"].max() <= 360
 
 
+@pytest.mark.slow
 def test_two_dimensions(tmp_path):
     path = 0.5 + 0.5 * np.sin(TIMES[:, None] * [0.7, 1.13])
     spikes = place_cells(path, np.stack(np.meshgrid(*[np.linspace(0, 1, 7)] * 2), axis=2).reshape(-1, 2))
@@ -249,6 +251,7 @@ def test_min_speed_limits_the_fit_and_the_error_at_all_speeds_is_given_too():
 
 
 @pytest.mark.parametrize("strength", [0.5, 5, 40])
+@pytest.mark.slow
 def test_trials_start_with_the_modes_weights_and_jump_when_those_change(strength):
     target, inputs = "logaddexp(-(x-10)**2/2+s,-(x+10)**2/2-s)", {"s": ([0, 2], [strength, -strength])}
     run = sccon.track(target, inputs=inputs, duration=5, trials=400)

@@ -8,7 +8,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from conftest import ROOT, blobs, place_cells
+from conftest import ROOT, blobs, place_cells, slow_but
 
 import spiking_ccon as sccon
 from spiking_ccon.errors import SimulationError
@@ -68,9 +68,7 @@ def bits(found, name="run"):
 
 
 @pytest.mark.filterwarnings("ignore::spiking_ccon.SamplingWarning")
-@pytest.mark.parametrize(
-    "job", [pytest.param(name, marks=() if name in ("guided", "fast CCON") else pytest.mark.slow) for name in JOBS]
-)
+@pytest.mark.parametrize("job", slow_but("guided", "fast CCON", among=JOBS))
 def test_our_binary_gives_the_bits_of_brian2s_own_code(job, monkeypatch):
     entries, build = [], cache._intact
     monkeypatch.setattr(cache, "_intact", lambda entry: entries.append(entry) or build(entry))
@@ -93,8 +91,8 @@ BREAKS = {
         """
         def wired(self, blueprint):
             build(self, blueprint)
-            self["outputs"].variables.add_reference("other", self["chains"], "moves", index="0")
-            self["outputs"].run_regularly("spikes += other")
+            self["context"].variables.add_reference("other", self["chains"], "moves", index="0")
+            self["context"].run_regularly("ticks += other")
         network.CconNetwork.__init__ = wired
         """,
         "reads chains.moves, of which each of two processes has only a part",

@@ -77,6 +77,7 @@ def test_a_neuron_of_ones_own_learns_and_is_never_compiled_from_a_file(tmp_path)
     assert np.array_equal(run.model.weights, model.learn(X[40:], y[40:]).weights)
 
 
+@pytest.mark.slow
 def test_a_neuron_of_ones_own_serves_the_columns():
     responses = sccon.learn_columns("four-patterns", columns=4, proposer_model=OWN).responses
     assert (responses.sum(axis=0) == 1).all()
@@ -95,6 +96,7 @@ def test_neurons_that_cannot_serve(equations, message):
         sccon.sample("normal", proposer_model=sccon.NeuronModel(equations, "v > 1", "v = 0"))
 
 
+@pytest.mark.slow
 def test_the_equations_can_be_read():
     printed = cli("circuits", "guided", "--equations", "--set", "evaluator_model=lif").stdout
     assert all(word in printed for word in ("GROUPS", "SYNAPSES", "SCHEDULE", "membrane potential", "feedback: 1 from"))
