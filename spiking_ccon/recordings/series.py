@@ -62,8 +62,12 @@ class SeriesTable:
             times = columns[self._time] * SECONDS_PER[unit_in_name(self._time) or "s"]
             found, self.notices = {name: Series(times, columns[name]) for name in names}, self._table.notices
         for name, (times, values) in found.items():
-            if not np.isfinite(times).all() or np.isinf(values).any():
-                raise UserError(f"A time of the {self._role} is missing, or a value of {name!r} is infinite.")
+            if (lacking := ~np.isfinite(times)).any():
+                raise UserError(
+                    f"Row {lacking.argmax() + 1} of the {self._role} has no time. Fill it in, or delete it."
+                )
+            if np.isinf(values).any():
+                raise UserError(f"A value of {name!r} in the {self._role} is infinite.")
             if (backwards := np.flatnonzero(np.diff(times) < 0)).size:
                 raise UserError(
                     f"The times of the {self._role} go backwards after {shown_time(times[backwards[0]])} s. Sort them."

@@ -88,7 +88,8 @@ def _unnamed_time(table: NumericTable, found: dict[str, np.ndarray], words: dict
 
 
 def _naming_columns(table: NumericTable, candidates: list[str], found: dict[str, np.ndarray]) -> list[str]:
-    naming = [name for spelling in _UNIT_NAMES for name in candidates if _is_named(name, spelling)]
+    # Their order in the file must not matter, since a model finds its units by name.
+    naming = [name for kind in _UNIT_NAMES for name in sorted(candidates, key=str.lower) if _is_named(name, kind)]
     if naming or not candidates:
         return naming
     if len(candidates) > 1 or (not _are_whole(found[candidates[0]]) and len(np.unique(found[candidates[0]])) > 1000):
@@ -112,7 +113,7 @@ def _units(
         _, finer_firsts, finer = np.unique(unit * len(values) + index, return_index=True, return_inverse=True)
         if not used or len(finer_firsts) > len(firsts):
             used, unit, firsts = [*used, name], finer, finer_firsts
-    used.sort(key=table.names.index)
+    used.reverse()  # A name then goes from the larger group to the unit, as in tetrode/cluster.
 
     def spelled(name: str, row: int) -> str:
         value = float(found[name][row])

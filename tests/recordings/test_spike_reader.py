@@ -98,6 +98,13 @@ def test_a_unit_is_known_by_all_its_naming_columns_and_other_columns_are_named()
     assert_clean(read_spikes(SPIKES.assign(channel=IDS // 2, block=TIMES // 10, note=[["a"]] * len(IDS))))
 
 
+def test_a_units_name_does_not_depend_on_the_order_of_the_columns():
+    columns = {"probe": IDS // 2, "tetrode": 5 + IDS % 2, "cluster": 0 * IDS + 9, "time": TIMES}
+    first, second = read_spikes(columns), read_spikes(dict(reversed(columns.items())))
+    assert first.units == second.units == ("5/0/9", "5/1/9", "6/0/9", "6/1/9")
+    assert np.array_equal(first.unit, second.unit)
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [
