@@ -264,3 +264,22 @@ def test_calibration_error():
         0.225
     )
     assert sccon.learn("waveform", engine="reference").summary()["calibration_error"] < 0.04
+
+
+def test_the_table_of_predictions_has_each_rows_label_and_prediction(tmp_path):
+    X, y = blobs(40, spread=0.5)
+    run = sccon.learn((X, y), engine="reference")
+    run.save(tmp_path)
+    with (tmp_path / "predictions.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [row["label"] for row in rows] == list(map(str, y))
+    assert [row["label"] == row["predicted"] for row in rows] == run.hits.tolist()
+
+
+def test_a_recorded_variable_keeps_its_times_in_neo():
+    run = sccon.sample("normal", proposals=300, recording=sccon.Recording([(100, 120)], variables={"chain": ["x0"]}))
+    times, values = run.activity.trace("chain", "x0")
+    signal = run.to_neo().segments[0].analogsignals[0]
+    assert times[0] > 1
+    assert signal.times.magnitude == pytest.approx(times)
+    assert np.array_equal(signal.magnitude.ravel(), values)

@@ -103,6 +103,7 @@ def test_a_count():
     assert run.diagnostics.converged
     for count in (0, 1, 5):
         assert_mean(run.samples["k"] == count, stats.poisson(3).pmf(count))
+    assert "k=0.0:inf" in run.command  # The bounds are closed, as they were given.
 
 
 def test_a_numba_function_gives_the_samples_of_the_plain_one():
@@ -216,3 +217,9 @@ def test_calls_with_a_function_leak_no_memory():
 
     settled = memory_after(3)
     assert memory_after(15) - settled < 30e6  # One array that is not freed would take 240 MB.
+
+
+def test_the_shortest_warm_up_finds_the_modes_too():
+    run = sccon.sample("logaddexp(-(x - 15)**2/2, -(x + 15)**2/2)", start={"x": 15}, warm_up=0.1)
+    assert_mean(run.samples["x"] > 0, 0.5)
+    assert any("found 2 modes" in each for each in run.notices)

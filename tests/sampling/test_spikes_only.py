@@ -66,6 +66,20 @@ def test_the_samples_are_the_state_cells_spikes():
     assert np.array_equal(run.places[spikes["neuron"][spikes["circuit"] == 0] % 48][1:], run.draws["x"][0])
 
 
+def test_an_accepted_proposal_is_the_next_state_and_a_rejected_one_is_not():
+    proposals = sampled(proposals=500).activity.proposals
+    moves = proposals["step"] != 0
+    assert np.array_equal(proposals["accepted"][moves], (proposals["state"] == proposals["value"])[moves])
+    assert 0.3 < proposals["accepted"].mean() < 0.9
+
+
+def test_the_share_of_dead_cells_is_the_one_asked_for():
+    plain = Wiring.from_dict(sampled(proposals=50).wiring)
+    copies = [as_built(plain, sampler_circuit("spikes-only", dead_fraction=0.2), key) for key in range(30)]
+    dead = np.concatenate([each.population("sweep").threshold for each in copies]) > 1e6
+    assert stats.binomtest(dead.sum(), dead.size, 0.2).pvalue > 1e-5
+
+
 def test_the_network_has_only_stock_parts():
     brian2.BrianLogger.suppress_name("unused_brian_object")  # It is looked at, and never run.
     network = WiredNetwork(blueprint_of(Wiring.from_dict(sampled(proposals=500).wiring)))

@@ -22,6 +22,7 @@ def test_after_a_step_the_trials_reach_the_new_posterior():
     for reading, mean in ((0, 0), (6, 0), (12, 0), (199, 0), (400, 3), (500, 3)):
         assert stats.kstest(run.states["x"][:, reading], stats.norm(mean, 0.3).cdf).pvalue > 1e-5
     assert (np.ptp(run.states["x"][:, 350:], axis=1) > 0).all()
+    assert run.inputs["s"][[0, 199, 200, 500]].tolist() == [0, 0, 3, 3]
     assert run.states["x"][:, 205].mean() < 1  # it takes time, and the step is not foreseen
 
 
@@ -275,3 +276,8 @@ def test_trials_that_hardly_move_or_lag_behind_say_so():
 def test_a_lesion_silences_its_share(share):
     run = sccon.track(TARGET, inputs=STEP, duration=5, trials=400, lesions=[("proposer", share, 0.5, 5)])
     assert (np.ptp(run.states["x"][:, 60:], axis=1) == 0).mean() == share
+
+
+def test_a_lesion_of_the_inputs_takes_their_spikes_away_for_its_while():
+    without = decode(SPIKES[~SPIKES["time"].between(70, 72, "left")])
+    assert np.array_equal(decode(lesions=["input=1@70:72"]).states["x"], without.states["x"])

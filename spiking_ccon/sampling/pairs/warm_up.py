@@ -98,9 +98,10 @@ class WarmUp:
         return self._window(chains, _FIRST_WINDOW, 0)
 
     def _scout(self, scouts: Chains) -> np.ndarray:
-        """Each scout climbs with gains of its own."""
-        self._window(scouts, _FIRST_WINDOW, 0.4, counted=False)
-        return self._window(scouts, 2 * _FIRST_WINDOW, 0.1, counted=False)[:, :, _FIRST_WINDOW // 2 :]
+        """Each scout climbs with gains of its own. Even a shortened warm-up must leave it time to reach its top."""
+        length = _FIRST_WINDOW / min(scouts.setup.circuit.warm_up, 1)
+        self._window(scouts, length, 0.4, counted=False)
+        return self._window(scouts, 2 * length, 0.1, counted=False)[:, :, _FIRST_WINDOW // 2 :]
 
     def _with_jumps(self, chains: Chains, found: list[modes.Mode]) -> Chains:
         jumps = modes.jumps(found[: modes.MOST_MODES])
