@@ -1,6 +1,7 @@
 """Child process: generates a network's C++ with Brian2 and compiles it as one unit into `entry/`."""
 
 import gc
+import inspect
 import json
 import os
 import pickle
@@ -12,6 +13,7 @@ import threading
 from pathlib import Path
 
 import brian2
+from brian2.codegen import translation
 from brian2.core.base import BrianObjectException
 
 from spiking_ccon.errors import UserError
@@ -64,6 +66,8 @@ def _follow_parent() -> None:
 
 def main() -> None:
     gc.disable()  # the process is short-lived, and Brian2 makes millions of small objects
+    # Making the keys of this function's cache takes longer than the function does.
+    translation.make_statements = inspect.unwrap(translation.make_statements)
     blueprint, compiler, device = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_follow_parent, daemon=True).start()
     try:
