@@ -31,8 +31,8 @@ def decode(**options):
     return lambda: sccon.decode(SPIKES, TRACK, train=(0, 15), **options)
 
 
-def learn(circuit, **options):
-    return lambda: sccon.learn(blobs(20), circuit=circuit, **options)
+def learn(circuit, classes=3, **options):
+    return lambda: sccon.learn(blobs(20, classes=classes), circuit=circuit, **options)
 
 
 JOBS = {
@@ -50,6 +50,8 @@ JOBS = {
     "spikes-only decoder": decode(circuit="spikes-only", trials=2, places=24),
     "default CCON": learn("default"),
     "paper CCON": learn("paper"),
+    "default CCON in halves": learn("default", 5, recording=sccon.Recording([])),
+    "paper CCON in halves": learn("paper", 5, recording=sccon.Recording([])),
     "cortical CCON": learn(ROOT / "circuits" / "cortical.toml"),
     "CCON with membranes": learn(ROOT / "circuits" / "membranes.toml"),
     "CCON with populations": learn("fast", population=4),
@@ -70,12 +72,15 @@ def bits(found, name="run"):
 @pytest.mark.filterwarnings("ignore::spiking_ccon.SamplingWarning")
 @pytest.mark.parametrize("job", slow_but("guided", "fast CCON", among=JOBS))
 def test_our_binary_gives_the_bits_of_brian2s_own_code(job, monkeypatch):
+    monkeypatch.setattr(engine, "_HALVED_SWEEP", 0)
+    monkeypatch.setattr(engine, "_HALVED_BLOCK", 0)
+    monkeypatch.setattr(engine, "usable_cores", lambda: 2)
     entries, build = [], cache._intact
     monkeypatch.setattr(cache, "_intact", lambda entry: entries.append(entry) or build(entry))
     ours, our_entries = JOBS[job](), set(entries)
     entries.clear()
     monkeypatch.setattr(cache, "DEVICE", "spiking_ccon.spiking.standalone.device:StockDevice")
-    monkeypatch.setattr(engine, "usable_cores", lambda: 1)
+    monkeypatch.setattr(engine, "usable_cores", lambda: 1)  # Brian2's own code cannot be divided.
     stock = JOBS[job]()
     assert entries and our_entries.isdisjoint(entries)
     assert ours.accepted > 0
