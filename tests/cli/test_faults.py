@@ -154,6 +154,7 @@ def test_no_simulation_outlives_its_parent():
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_ctrl_c_saves_the_finished_blocks_and_says_how_to_resume(tmp_path, stop):
     table = write_csv(tmp_path / "table.csv", *blobs(9000))
     process = subprocess.Popen(

@@ -40,6 +40,7 @@ def test_each_circuit_file_runs(file):
         assert sampler_circuit(file).constraints()
 
 
+@pytest.mark.slow
 def test_the_cortical_circuit_keeps_within_its_limits():
     run = sccon.learn("wine", circuit="cortical")
     verdict = run.plausibility()
@@ -66,6 +67,7 @@ def test_under_constraints_too_the_cut_changes_no_bit(name):
     assert np.array_equal(whole.predict_proba(X)[::-1], pieces.predict_proba(X[::-1]))
 
 
+@pytest.mark.slow
 def test_populations_predict_by_their_spikes():
     run = sccon.learn("wine", circuit=CIRCUITS / "membranes.toml")
     spikes = run.activity.spikes["readout"]

@@ -35,6 +35,7 @@ def test_bounded_targets_that_pile_up_at_an_end(exact):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("far", "weight", "width"), [(20, 0.5, 1.0), (-50, 0.1, 0.2)])
+@pytest.mark.slow
 def test_a_far_mode_gets_its_weight(far, weight, width, seed):
     target = f"logaddexp(-x**2/2, {math.log(weight / (1 - weight) / width)} - ((x - {float(far)})/{width})**2/2)"
     run = sccon.sample(target, seed=seed)
@@ -106,6 +107,7 @@ def test_a_count():
     assert "k=0.0:inf" in run.command  # The bounds are closed, as they were given.
 
 
+@pytest.mark.slow
 def test_a_numba_function_gives_the_samples_of_the_plain_one():
     def density(v):
         return -((v[0] - 1) ** 2 + (v[1] + v[0]) ** 2) / 2
@@ -137,6 +139,7 @@ def test_scipys_distributions(target, mean):
     assert_mean(next(iter(sccon.sample(target(), proposals=800, warm_up=0.3).draws.values())), mean)
 
 
+@pytest.mark.slow
 def test_a_circle_stays_a_circle_and_a_singular_normal_is_refused():
     draws = sccon.sample(stats.vonmises(0.5), proposals=2000).draws["x"]
     assert np.abs(draws).max() <= np.pi
@@ -146,6 +149,7 @@ def test_a_circle_stays_a_circle_and_a_singular_normal_is_refused():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_an_improper_posterior_never_converges(seed):
     data = {"x": np.ones(300), "y": np.random.default_rng(0).normal(size=300)}
     for target, options in (
@@ -163,6 +167,7 @@ def test_the_summary_says_what_became_of_each_name():
 
 
 @pytest.mark.parametrize(("term", "hint"), [("log(s) - s", "s=0:inf"), ("log(0 - s) + s", "s=-inf:0")])
+@pytest.mark.slow
 def test_the_hint_about_bounds_names_the_variable_at_fault(term, hint):
     with pytest.raises(UserError, match=f"--bounds {hint}"):
         sccon.sample(f"-(a - s)**2/2 + {term}")

@@ -49,6 +49,7 @@ def test_time_step_changes_no_sample():
 
 
 @pytest.mark.parametrize("circuit", ["blog", "exponential"])
+@pytest.mark.slow
 def test_without_the_hastings_ratio_the_check_fails(circuit):
     assert worst_z(draws("am207", circuit=circuit, hastings=False), AM207) > Z_LIMIT
 
@@ -142,6 +143,7 @@ def test_hierarchical_model():
         assert_mean(run.samples[name] ** 2, np.average(grid**2, weights=weights))
 
 
+@pytest.mark.slow
 def test_reserved_names_and_very_different_scales():
     names = ["t", "i", "N", "xi", "tau", "beta", "E", "lambda", "chain"]
     scales = np.geomspace(1e-3, 1e3, len(names))
@@ -155,6 +157,7 @@ def test_reserved_names_and_very_different_scales():
     assert run.diagnostics.converged
 
 
+@pytest.mark.slow
 def test_a_frozen_distribution():
     assert worst_z(draws(stats.t(3, loc=1e4, scale=0.01)), stats.t(3, loc=1e4, scale=0.01), moments=False) < Z_LIMIT
 
@@ -268,6 +271,7 @@ def test_intervals_late_in_a_run_are_as_fine_as_at_the_start():
     assert times[0] > 1000
 
 
+@pytest.mark.slow
 def test_a_chain_past_two_to_the_31_steps_goes_on_as_before():
     from spiking_ccon.presets import sampler_circuit
     from spiking_ccon.spiking.pairs.engine import Chains

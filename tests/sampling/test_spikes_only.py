@@ -50,6 +50,7 @@ def test_it_is_exact_and_no_neuron_is_fast(target):
     assert run.summary()["per_effective_sample"]["spikes"] > 50
 
 
+@pytest.mark.slow
 def test_with_the_evaluators_weights_shuffled_it_is_not(monkeypatch):
     monkeypatch.setattr(
         clocked_table,

@@ -123,6 +123,7 @@ def test_two_dimensions(tmp_path):
     assert (tmp_path / "decoded.csv").read_text().startswith("time,x_median,x_low,x_high,y_median")
 
 
+@pytest.mark.slow
 def test_the_spikes_only_circuit_decodes_too(decoded):
     run = sccon.decode(SPIKES, TRACK, train=(0, 60), circuit="spikes-only", trials=20, places=24)
     assert run.median_error < 1.5 * decoded.median_error

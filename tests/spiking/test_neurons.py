@@ -61,6 +61,7 @@ def test_the_membrane_evaluator_is_exact_and_fires_when_it_crosses(tmp_path):
         assert np.array_equal(file.read().acquisition["v of evaluator 0 of circuit 0 in window 0"].data[:], potential)
 
 
+@pytest.mark.slow
 def test_a_neuron_of_ones_own_learns_and_is_never_compiled_from_a_file(tmp_path):
     X, y = blobs(60)
     model = sccon.CCON("fast", proposer_model=OWN).learn(X[:40], y[:40])
