@@ -82,6 +82,7 @@ def test_the_share_of_dead_cells_is_the_one_asked_for():
 
 
 def test_the_network_has_only_stock_parts():
+    brian2.prefs.codegen.target = "numpy"  # Cython would take minutes to compile the code that connects it.
     brian2.BrianLogger.suppress_name("unused_brian_object")  # It is looked at, and never run.
     network = WiredNetwork(blueprint_of(Wiring.from_dict(sampled(proposals=500).wiring)))
     parts = {type(each).__name__ for each in brian2.Network(network).sorted_objects}
