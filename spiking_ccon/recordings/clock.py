@@ -37,13 +37,17 @@ class SpikeClock:
     def seconds(self, ticks: np.ndarray) -> np.ndarray:
         if self.sample_rate is None:
             return ticks * SECONDS_PER[self.unit or "s"]
-        if (ticks % 1 > 0).any():
+        if not are_whole(ticks):
             raise UserError("These spike times have fractions, so they are no sample numbers. Leave out --sample-rate.")
         return ticks / self.sample_rate
 
     def as_options(self) -> dict[str, str | None]:
         """Gives the options as they are typed."""
         return {"spike_unit": self.unit, "sample_rate": f"{self.sample_rate:.15g}" if self.sample_rate else None}
+
+
+def are_whole(values: np.ndarray) -> bool:
+    return not (values % 1 > 0).any()
 
 
 def own_seconds(times: object) -> np.ndarray | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from spiking_ccon.aliases import SpikesLike
 from spiking_ccon.errors import UserError
-from spiking_ccon.recordings.clock import SpikeClock, own_seconds
+from spiking_ccon.recordings.clock import SpikeClock, are_whole, own_seconds
 from spiking_ccon.recordings.nwb_files import is_nwb, nwb_spikes
 from spiking_ccon.recordings.spike_tables import TIME_NAMES, spikes_of_table
 from spiking_ccon.recordings.spike_trains import spikes_of_trains, train_names
@@ -93,4 +93,4 @@ def _could_be_ids(given: object) -> bool:
     values = np.asarray(given)
     if values.dtype.kind not in "iuf":
         return values.dtype.kind in "US" or all(isinstance(each, str) for each in values)
-    return not (values % 1 > 0).any() and 2 * len(np.unique(values)) <= len(values) > 0
+    return are_whole(values) and 2 * len(np.unique(values)) <= len(values) > 0

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from spiking_ccon.errors import UserError
-from spiking_ccon.recordings.clock import SpikeClock
+from spiking_ccon.recordings.clock import SpikeClock, are_whole
 from spiking_ccon.recordings.spikes import MAX_SPIKES, Spikes, ordered
 from spiking_ccon.tables import cells
 from spiking_ccon.tables.numeric import NumericTable, unit_in_name
@@ -44,7 +44,7 @@ def spikes_of_table(table: NumericTable, clock: SpikeClock) -> Spikes:
     if unused := [name for name in unused if table.has_header or name in filled]:
         notices.append(f"The spikes' column(s) {', '.join(map(repr, unused[:12]))} are not used.")
     is_plain = not (unit_in_name(time) or clock.sample_rate)
-    return dataclasses.replace(spikes, notices=notices, may_count_samples=is_plain and _are_whole(found[time]))
+    return dataclasses.replace(spikes, notices=notices, may_count_samples=is_plain and are_whole(found[time]))
 
 
 def _not_understood(table: NumericTable) -> list[str]:
@@ -58,15 +58,11 @@ def _is_named(name: str, spelling: str) -> bool:
     return bool(re.fullmatch(spelling, name, re.IGNORECASE))
 
 
-def _are_whole(values: np.ndarray) -> bool:
-    return not (values % 1 > 0).any()
-
-
 def _is_row_index(table: NumericTable, name: str, values: np.ndarray) -> bool:
     """An index may have been sorted or filtered with its rows, but it never repeats."""
     if table.has_header and name.startswith("column "):
         return len(table.names) > 2 or len(np.unique(values)) == len(values)
-    return len(values) >= 10 and _are_whole(values) and len(np.unique(values)) == len(values)
+    return len(values) >= 10 and are_whole(values) and len(np.unique(values)) == len(values)
 
 
 def _unnamed_time(table: NumericTable, found: dict[str, np.ndarray], words: dict[str, list[str]]) -> str:
@@ -77,7 +73,7 @@ def _unnamed_time(table: NumericTable, found: dict[str, np.ndarray], words: dict
             f"It has: {', '.join(table.names[:12])}."
         )
     numeric = [name for name in shown if name not in words and name != table.find(*_UNIT_NAMES)]
-    fractional = [name for name in numeric if not _are_whole(found[name])]
+    fractional = [name for name in numeric if not are_whole(found[name])]
     if len(candidates := fractional or numeric) != 1:
         raise UserError(
             f"It is not clear which column of {table.name} is the time: both hold "
@@ -92,7 +88,7 @@ def _naming_columns(table: NumericTable, candidates: list[str], found: dict[str,
     naming = [name for kind in _UNIT_NAMES for name in sorted(candidates, key=str.lower) if _is_named(name, kind)]
     if naming or not candidates:
         return naming
-    if len(candidates) > 1 or (not _are_whole(found[candidates[0]]) and len(np.unique(found[candidates[0]])) > 1000):
+    if len(candidates) > 1 or (not are_whole(found[candidates[0]]) and len(np.unique(found[candidates[0]])) > 1000):
         raise UserError(
             f"It is not clear which column of {table.name} names the unit: {', '.join(candidates[:12])}. "
             "Call it unit, or delete these columns if all the spikes are one unit's."
@@ -126,7 +122,7 @@ def _check_names_no_unit(
     table: NumericTable, name: str, values: np.ndarray, unit: np.ndarray, times: np.ndarray
 ) -> None:
     """A condition holds for a while. A few values between which a unit's spikes keep changing may be several units."""
-    if not _are_whole(values) or np.isnan(values).any() or not 1 < len(np.unique(values)) <= _MOST_GROUPS:
+    if not are_whole(values) or np.isnan(values).any() or not 1 < len(np.unique(values)) <= _MOST_GROUPS:
         return
     by_time = np.argsort(times, kind="stable")
     by_unit = by_time[np.argsort(unit[by_time], kind="stable")]

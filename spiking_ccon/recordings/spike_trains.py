@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spiking_ccon.errors import UserError
-from spiking_ccon.recordings.clock import SpikeClock, in_seconds, own_seconds
+from spiking_ccon.recordings.clock import SpikeClock, are_whole, in_seconds, own_seconds
 from spiking_ccon.recordings.epochs import Epochs
 from spiking_ccon.recordings.spikes import Spikes, ordered
 from spiking_ccon.tables import cells
@@ -20,17 +20,17 @@ def spikes_of_trains(
     names = [str(cells.spelling(cells.typed_cell(each))) for each, _ in trains]
     if len(set(names)) < len(names):
         raise UserError(f"Two units of {name} have the same name.")
-    times, are_whole = [], not clock.sample_rate
+    times, may_count_samples = [], not clock.sample_rate
     for _, train in trains:
         own = own_seconds(train)
         ticks = _one_list(train if own is None else own)
         times.append(clock.seconds(ticks) if own is None else ticks)
-        are_whole = are_whole and own is None and not (ticks % 1 > 0).any()
+        may_count_samples = may_count_samples and own is None and are_whole(ticks)
     if not observed and all(hasattr(train, "t_start") for _, train in trains):
         observed = shared([[observed_span(train)] for _, train in trains])
     unit = np.repeat(np.arange(len(names)), list(map(len, times)))
     spikes = ordered(name, names, unit, np.concatenate([[], *times]), observed)
-    return dataclasses.replace(spikes, may_count_samples=are_whole)
+    return dataclasses.replace(spikes, may_count_samples=may_count_samples)
 
 
 def _one_list(train: object) -> np.ndarray:

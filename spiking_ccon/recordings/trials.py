@@ -82,12 +82,13 @@ def trial_stream(
 
     labels = _labels(trials, start, [start, stop] if stop else [start], reading, known) if labelled else None
     every_label = [each for rows in labels.chunks() for each in rows.labels] if labels else [None] * len(starts)
-    recorded = spikes.recorded(starts + window[0], starts + window[1])
-    units = np.ones(len(spikes.units), dtype=bool)
+    spans = starts + window[0], starts + window[1]
     if labelled:
-        units, recorded = spikes.coverage(starts + window[0], starts + window[1])
+        units, recorded = spikes.coverage(*spans)
         starts, every_label = starts[recorded], _labels_kept(every_label, recorded)
         notices += spikes.left_out_notice(units)
+    else:
+        units, recorded = np.ones(len(spikes.units), dtype=bool), spikes.recorded(*spans)
     if not recorded.all():
         fate = "are left out" if labelled else "are predicted from no evidence"
         notices.append(f"{(~recorded).sum():,} trial(s) lie in time that was not recorded, and {fate}.")

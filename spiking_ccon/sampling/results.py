@@ -2,15 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 import numpy as np
 
 from spiking_ccon.config import SamplerCircuit
+from spiking_ccon.config.base import Setting
 from spiking_ccon.records.activity import Activity
 from spiking_ccon.records.wiring import SavedWiring
 from spiking_ccon.runs import SampleRun
 from spiking_ccon.targets.exact import ExactCurves
 from spiking_ccon.targets.target import Target
+
+
+class RunFields(TypedDict):
+    """The runs of `sample`, `track` and `decode` all have these."""
+
+    circuit: str
+    parameters: dict[str, Setting]
+    engine: str
+    seed: int
+    proposals: int
+    accepted: int
+    activity: Activity
+    axes: np.ndarray
+    places: np.ndarray
+    doubts: list[str]
 
 
 @dataclass(kw_only=True)
@@ -24,6 +41,20 @@ class Result:
     places: np.ndarray = field(default_factory=lambda: np.empty(0))
     notices: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+
+    def run_fields(self, circuit: SamplerCircuit, seed: int) -> RunFields:
+        return RunFields(
+            circuit=circuit.name,
+            parameters=circuit.settings(),
+            engine="spiking",
+            seed=seed,
+            proposals=self.proposals,
+            accepted=self.accepted,
+            activity=self.activity,
+            axes=self.axes,
+            places=self.places,
+            doubts=self.doubts,
+        )
 
 
 @dataclass(kw_only=True)
@@ -48,25 +79,16 @@ class Draws(Result):
         command: Sequence[str] = (),
     ) -> SampleRun:
         return SampleRun(
+            **self.run_fields(circuit, seed),
             source=target.name,
-            circuit=circuit.name,
-            parameters=circuit.settings(),
-            engine="spiking",
-            seed=seed,
-            proposals=self.proposals,
-            accepted=self.accepted,
-            activity=self.activity,
             notices=[*target.notices, *self.notices, *notices],
             command=list(command),
             samples=self.samples,
             warm_up=self.warm_up,
-            axes=self.axes,
             curve=self.exact.curve,
             cumulative=self.exact.cumulative,
             formula=target.formula,
             integers=sorted(target.integers),
-            doubts=self.doubts,
-            places=self.places,
             places_distance=self.places_distance,
             wiring=self.wiring or {},
         )

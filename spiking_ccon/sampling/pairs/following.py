@@ -49,7 +49,7 @@ def prepare_trials(chains: TimedChains, circuit: GuidedCircuit, request: TrackRe
 
     def settled(inputs: Inputs) -> TimedChains:
         if len(found[inputs]) > 1:
-            return warm_up.jumping(tuned[inputs], modes.jumps(found[inputs][: modes.MOST_MODES]))
+            return warm_up.jumping(tuned[inputs], modes.jumps(found[inputs]))
         return tuned[inputs]
 
     beginning = settled(first)
@@ -84,7 +84,7 @@ def _extremes(series: Mapping[str, Series], duration: float) -> list[Inputs]:
 def _distinct_jumps(found: Collection[list[modes.Mode]], steps: np.ndarray) -> list[np.ndarray]:
     """Two jumps are the same if they land within a step of each other, in either direction."""
     kept: list[np.ndarray] = []
-    for jump in (jump for each in found for jump in modes.jumps(each[: modes.MOST_MODES])):
+    for jump in (jump for each in found for jump in modes.jumps(each)):
         offsets = [np.linalg.solve(steps.T, jump + sign * other) for other in kept for sign in (1, -1)]
         if all(np.linalg.norm(each) > 1 for each in offsets):
             kept.append(jump)

@@ -169,5 +169,6 @@ def spread_over(modes: list[Mode], chains: int) -> np.ndarray:
 
 def jumps(modes: list[Mode]) -> np.ndarray:
     """Gives the axes between every two of a few modes, or else from the heaviest to each of the others."""
+    modes = modes[:MOST_MODES]
     pairs = itertools.combinations(modes, 2)
     return np.array([second.centre - first.centre for first, second in itertools.islice(pairs, max(6, len(modes) - 1))])

@@ -104,7 +104,7 @@ class WarmUp:
         return self._window(scouts, 2 * length, 0.1, counted=False)[:, :, _FIRST_WINDOW // 2 :]
 
     def _with_jumps(self, chains: Chains, found: list[modes.Mode]) -> Chains:
-        jumps = modes.jumps(found[: modes.MOST_MODES])
+        jumps = modes.jumps(found)
         if len(found) > modes.MOST_MODES:
             self.doubts.append(f"The warm-up found more than {modes.MOST_MODES} modes, so their weights may be wrong.")
         self.notices.append(
